@@ -1,0 +1,3 @@
+module hms-operator.io/hms-operator
+
+go 1.26.0
