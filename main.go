@@ -1,0 +1,12 @@
+// Command hms-operator runs a Hive Metastore on Kubernetes and keeps its Iceberg tables readable.
+package main
+
+import (
+	"os"
+
+	"hms-operator.io/hms-operator/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Run(cli.Gateway(), cli.Version()))
+}
