@@ -1,0 +1,77 @@
+VERSION ?= 0.1.0
+HIVE_VERSION ?= 4.0.1
+
+# Every Go command gets the same settings, so that one build cache serves them all.
+export CGO_ENABLED := 0
+export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := help
+
+# $(call tool,NAME) installs a tool, and is its folder.
+tool = "$$($(CURDIR)/hack/install.sh $(1))"
+# $(call sources,PATTERN) lists the project's files, committed or not.
+sources = $(shell git ls-files --cached --others --exclude-standard $(1))
+
+.PHONY: help
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+.PHONY: build
+build: ## Build bin/hms-operator
+	go build -ldflags '-s -w -X hms-operator.io/hms-operator/internal/version.Version=$(VERSION)' -o bin/hms-operator .
+
+.PHONY: generate
+generate: ## Regenerate deep-copy code, CRDs and RBAC
+	hack/generate.sh
+
+.PHONY: check-generated
+check-generated: ## Fail if `make generate` changes a file
+	hack/check-generated.sh
+
+.PHONY: lint lint-go lint-shell lint-python
+lint: lint-go lint-shell lint-python ## Run every linter
+
+lint-go:
+	for module in . hack; do \
+		go -C $$module vet -tags e2e,bench ./...; \
+		(cd $$module && $(call tool,golangci-lint)/bin/golangci-lint run); \
+	done
+
+lint-shell:
+	$(call tool,shellcheck)/bin/shellcheck --external-sources --source-path=SCRIPTDIR .ci/run $(call sources,'*.sh')
+
+lint-python:
+	$(call tool,ruff)/bin/ruff check
+	$(call tool,ruff)/bin/ruff format --check $(call sources,'*.py')
+	$(call tool,pyiceberg)/bin/mypy --strict $(call sources,'*.py')
+
+.PHONY: images
+images: build ## Write the images to dist/images, with no Docker
+	go -C hack run ./images -root $(CURDIR) -version $(VERSION) -hive-version $(HIVE_VERSION)
+
+.PHONY: test
+test: ## Run the unit tests and the tests against a real API server
+	go test ./api/... ./controllers/... ./internal/... ./test/install/...
+
+.PHONY: e2e e2e-lake e2e-cluster
+e2e: e2e-lake e2e-cluster ## Run both end-to-end suites
+
+e2e-lake: build ## Test against real metastores, databases, stores and clients on loopback
+	go test -tags e2e -count 1 -timeout 30m ./test/lake/...
+
+# The cluster has no way out, so the tests' tools and modules are fetched before it starts.
+e2e-cluster: images ## Test on a throwaway cluster with real pods; needs root or sudo
+	hack/install.sh seaweedfs mysql postgresql pyiceberg >/dev/null
+	go list -tags e2e -test -deps ./test/cluster/... >/dev/null
+	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e -count 1 -timeout 30m ./test/cluster/...
+
+.PHONY: bench
+bench: build ## Measure the audit against its baselines
+	go run -tags bench ./test/bench
+
+.PHONY: demo
+demo: images ## Break an Iceberg table on a throwaway cluster, and repair it
+	hack/install.sh pyiceberg >/dev/null
+	hack/cluster.sh hack/demo/run.sh
