@@ -67,6 +67,10 @@ e2e-cluster: images ## Test on a throwaway cluster with real pods; needs root or
 	go list -tags e2e -test -deps ./test/cluster/... >/dev/null
 	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e -count 1 -timeout 30m ./test/cluster/...
 
+.PHONY: test-rig
+test-rig: ## Test the rig itself: every Hive on every database, every store and client
+	go test -tags e2e -count 1 -timeout 30m ./test/rig
+
 .PHONY: bench
 bench: build ## Measure the audit against its baselines
 	go run -tags bench ./test/bench

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"fmt"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+)
+
+func operatorImage(parts tool, binary, version string) image {
+	return image{
+		tag:    "localhost/hms-operator:" + version,
+		file:   "hms-operator.tar",
+		inputs: []string{parts.pin(), binary},
+		layers: []layer{
+			copyOf(parts.path("certificates"), "/"),
+			systemFiles("nonroot", 65532),
+			copyOf(binary, "/hms-operator"),
+		},
+		config: v1.Config{User: "65532:65532", Entrypoint: []string{"/hms-operator"}},
+	}
+}
+
+func metastoreImage(parts, hive tool, version string) image {
+	return image{
+		tag:    "localhost/hms-metastore:" + version,
+		file:   "hms-metastore-" + version + ".tar",
+		inputs: []string{parts.pin(), hive.pin()},
+		layers: []layer{
+			copyOf(parts.path("certificates"), "/"),
+			copyOf(parts.path("glibc"), "/"),
+			copyOf(parts.path("shell"), "/"),
+			copyOf(parts.path("java"), "/"),
+			systemFiles("hive", 1000),
+			copyOf(hive.path("opt"), "/opt"),
+		},
+		config: v1.Config{
+			User: "1000:1000",
+			Env: []string{
+				"PATH=/opt/java/bin:/usr/bin", "JAVA_HOME=/opt/java", "HIVE_HOME=/opt/hive", "HADOOP_HOME=/opt/hadoop",
+				"LANG=C.UTF-8",
+			},
+			WorkingDir: "/opt/hive",
+		},
+	}
+}
+
+func seaweedfsImage(parts tool) image {
+	return image{
+		tag:    "localhost/seaweedfs:4.18",
+		file:   "seaweedfs.tar",
+		inputs: []string{parts.pin()},
+		layers: []layer{copyOf(parts.path("glibc"), "/"), systemFiles("seaweedfs", 1000), copyOf(parts.path("seaweedfs"), "/")},
+		config: v1.Config{User: "1000:1000", Entrypoint: []string{"/usr/bin/weed"}},
+	}
+}
+
+// pauseImage holds a pod's namespaces open in the sandbox cluster.
+func pauseImage(parts tool) image {
+	return image{
+		tag:    "localhost/pause:1",
+		file:   "pause.tar",
+		inputs: []string{parts.pin()},
+		layers: []layer{copyOf(parts.path("glibc"), "/"), copyOf(parts.path("shell"), "/")},
+		config: v1.Config{User: "65535:65535", Env: []string{"PATH=/usr/bin"}, Entrypoint: []string{"sleep", "infinity"}},
+	}
+}
+
+// systemFiles is /tmp, and the files that look up one user and host names.
+func systemFiles(user string, id int) layer {
+	return entries(
+		folder("tmp", 0o1777),
+		folder("etc", 0o755),
+		file("etc/passwd", fmt.Sprintf("root:x:0:0::/root:/sbin/nologin\n%s:x:%[2]d:%[2]d::/tmp:/sbin/nologin\n", user, id)),
+		file("etc/group", fmt.Sprintf("root:x:0:\n%s:x:%d:\n", user, id)),
+		file("etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n"),
+	)
+}
