@@ -5,7 +5,10 @@ import (
 	"path/filepath"
 )
 
-const warehouseProperty = "hive.metastore.warehouse.dir"
+const (
+	warehouseProperty = "hive.metastore.warehouse.dir"
+	s3Warehouse       = "s3a://" + Bucket + "/"
+)
 
 // metastoreProperties uses the hive.metastore.* spellings, which every release knows, and which
 // lose to a caller's metastore.* twin.
@@ -34,9 +37,23 @@ func metastoreProperties(dir string, options MetastoreOptions) map[string]string
 	properties["javax.jdo.option.ConnectionPassword"] = password
 
 	if options.S3 != nil {
-		properties[warehouseProperty] = "s3a://" + Bucket + "/"
+		properties[warehouseProperty] = s3Warehouse
 		maps.Copy(properties, options.S3.hadoopProperties())
 	}
+	maps.Copy(properties, emulatedStoreProperties(dir))
 	maps.Copy(properties, options.Config)
 	return properties
+}
+
+// emulatedStoreProperties lets a table lie in the rig's GCS or Azure, for which these servers have
+// no connector. All that a metastore does there is make the table's folder, so it makes it in dir.
+func emulatedStoreProperties(dir string) map[string]string {
+	const mountTable = "org.apache.hadoop.fs.viewfs.ViewFileSystemOverloadScheme"
+	return map[string]string{
+		"fs.gs.impl":    mountTable,
+		"fs.abfs.impl":  mountTable,
+		"fs.abfss.impl": mountTable,
+		"fs.viewfs.mounttable." + Bucket + ".linkFallback":         "file://" + dir,
+		"fs.viewfs.mounttable." + azureAuthority + ".linkFallback": "file://" + dir,
+	}
 }

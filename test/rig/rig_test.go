@@ -3,8 +3,11 @@
 package rig_test
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"hms-operator.io/hms-operator/test/rig"
@@ -106,5 +109,96 @@ func writeAndRestart(t *testing.T, options rig.MetastoreOptions, table string) {
 		check(t, metastore.Stop())
 		check(t, metastore.Start())
 		wantRows(t, client, table, 1, 2, 3)
+	}
+}
+
+func TestJavaIceberg(t *testing.T) {
+	r := newRig(t)
+	store, err := r.S3(rig.S3Options{})
+	check(t, err)
+	hdfs, err := r.HDFS()
+	check(t, err)
+	server, err := r.Database(rig.PostgreSQL, rig.DatabaseOptions{})
+	check(t, err)
+	database, err := server.Create("hive", "hive", "hive")
+	check(t, err)
+	metastore, err := r.Metastore(rig.MetastoreOptions{Database: database, S3: store})
+	check(t, err)
+	gateway, err := r.Gateway(metastore.Addr)
+	check(t, err)
+	python, err := r.PyIceberg(gateway.URI, store, nil)
+	check(t, err)
+	newJava := func(t *testing.T, locks bool) *rig.Client {
+		t.Helper()
+		client, err := r.JavaIceberg(gateway.URI, store, rig.JavaOptions{Locks: locks})
+		check(t, err)
+		t.Cleanup(client.Kill)
+		return client
+	}
+	java := newJava(t, true)
+
+	for name, location := range map[string]string{"s3": "s3a://iceberg/t", "hdfs": hdfs.URI + "/t", "file": "file:" + t.TempDir()} {
+		t.Run(name, func(t *testing.T) { exercise(t, java, "stores."+name, rig.TableOptions{Location: location}) })
+	}
+	for version := 1; version <= 3; version++ {
+		t.Run(fmt.Sprint("format ", version), func(t *testing.T) {
+			table := fmt.Sprint("formats.v", version)
+			exercise(t, java, table, rig.TableOptions{FormatVersion: version})
+			wantRows(t, python, table, 1, 2, 3)
+			if version > 1 {
+				check(t, java.DeleteRow(table, 1))
+				check(t, java.DeleteRow(table, 2))
+				wantRows(t, java, table, 3)
+				wantRows(t, python, table, 3)
+			}
+		})
+	}
+	t.Run("view", func(t *testing.T) {
+		check(t, java.CreateView("views.v", "SELECT 1"))
+		check(t, java.ReplaceView("views.v", "SELECT 2"))
+		if sql, err := java.ViewSQL("views.v"); err != nil || sql != "SELECT 2" {
+			t.Fatalf("the view is %q, %v", sql, err)
+		}
+	})
+	t.Run("writers with locks", func(t *testing.T) { appendAtOnce(t, "race.locks", java, newJava(t, true), python) })
+	t.Run("writers without locks", func(t *testing.T) { appendAtOnce(t, "race.free", newJava(t, false), newJava(t, false)) })
+}
+
+func appendAtOnce(t *testing.T, table string, clients ...*rig.Client) {
+	t.Helper()
+	check(t, clients[0].CreateTable(table, rig.TableOptions{}))
+	var want []int64
+	var writers sync.WaitGroup
+	for id := range int64(10 * len(clients)) {
+		want = append(want, id)
+		writers.Go(func() {
+			if err := clients[int(id)%len(clients)].Append(table, id); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	writers.Wait()
+	for _, client := range clients {
+		wantRows(t, client, table, want...)
+	}
+}
+
+func TestEmulatedStores(t *testing.T) {
+	r := newRig(t)
+	gcs, err := r.GCS()
+	check(t, err)
+	azure, err := r.Azure()
+	check(t, err)
+	metastore, err := r.Metastore(rig.MetastoreOptions{})
+	check(t, err)
+	gateway, err := r.Gateway(metastore.Addr)
+	check(t, err)
+	properties := gcs.PyIcebergProperties()
+	maps.Copy(properties, azure.PyIcebergProperties())
+	client, err := r.PyIceberg(gateway.URI, nil, properties)
+	check(t, err)
+
+	for name, location := range map[string]string{"gcs": gcs.URI, "azure": azure.URI, "file": metastore.Warehouse} {
+		t.Run(name, func(t *testing.T) { exercise(t, client, "stores."+name, rig.TableOptions{Location: location + "/t"}) })
 	}
 }

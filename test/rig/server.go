@@ -17,7 +17,14 @@ const (
 	probeInterval = 100 * time.Millisecond
 )
 
-// server is a process that can be stopped and started again, on the same data and ports.
+// Daemon can be stopped and started again, on the same data and ports. Every server is one.
+type Daemon interface {
+	Start() error
+	Stop() error
+	LogPath() string
+}
+
+// server is a Daemon in one process.
 type server struct {
 	dir        string
 	command    func() *exec.Cmd
