@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -74,6 +75,8 @@ func (r *Rig) S3(options S3Options) (*S3, error) {
 	}
 	for i, part := range []string{"s3", "master", "volume", "filer"} {
 		args = append(args, fmt.Sprintf("-%s.port=%d", part, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", part, ports[2*i+1]))
+		// No flag moves this socket out of /tmp.
+		r.onClose(func() { _ = os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, ports[2*i+1])) })
 	}
 	store.server = &server{
 		dir:        dir,
@@ -106,7 +109,7 @@ func (s *S3) acceptsWrites(ctx context.Context) error {
 	once := func(o *s3.Options) { o.RetryMaxAttempts = 1 }
 
 	_, err := s.Client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: bucket}, once)
-	if _, exists := errors.AsType[*types.BucketAlreadyOwnedByYou](err); err != nil && !exists {
+	if _, exists := errors.AsType[*types.BucketAlreadyExists](err); err != nil && !exists {
 		return err
 	}
 	if _, err := s.Client.PutObject(ctx, &s3.PutObjectInput{Bucket: bucket, Key: key, Body: strings.NewReader("probe")}, once); err != nil {
