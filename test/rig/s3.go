@@ -132,5 +132,6 @@ func (s *S3) hadoopProperties() map[string]string {
 		"fs.s3a.access.key":               s.AccessKey,
 		"fs.s3a.secret.key":               s.SecretKey,
 		"fs.s3a.fast.upload.buffer":       "array",
+		"fs.s3a.multipart.size":           "5M", // each new file allocates this much
 	}
 }
