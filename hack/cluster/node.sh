@@ -19,6 +19,8 @@ cd "$CLUSTER_STATE"
 
 mount_own_folders() {
   mount -t tmpfs run /run
+  # Under systemd-resolved this is a link into the /run that has just been hidden.
+  [[ -e /etc/resolv.conf ]] || install -D resolv.conf "$(readlink --canonicalize-missing /etc/resolv.conf)"
   mount -t sysfs sysfs /sys
   mount_cgroups "$cgroup_version"
   mkdir -p var/lib var/log sysctl
