@@ -58,7 +58,7 @@ write_configuration() {
   kubeadm init phase kubeconfig super-admin --config kubeadm.yaml --kubeconfig-dir "$PWD"
 }
 
-# In a session of its own, out of reach of the terminal's signals.
+# Detached, out of reach of the terminal's signals.
 start() { setsid "$@" &>"$CLUSTER_LOGS/$1.log" & }
 
 await() {
