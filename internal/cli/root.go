@@ -15,15 +15,17 @@ import (
 	"hms-operator.io/hms-operator/internal/version"
 )
 
-// Exit statuses. ExitStillWrong is a result, so a Job never retries it.
+// Exit statuses.
 const (
 	ExitOK         = 0
 	ExitCannotRun  = 1
 	ExitStillWrong = 3
 )
 
-// errStillWrong ends a command that has already printed its result.
-var errStillWrong = errors.New("something is still wrong")
+// exitStatus ends a command that has already said all that there is to say.
+type exitStatus int //nolint:errname // reads as what it is at its call sites
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 // Run executes the command line and returns the exit status.
 func Run(commands ...*cobra.Command) int {
@@ -43,15 +45,15 @@ func Run(commands ...*cobra.Command) int {
 	// The first signal asks for a clean end, and a second one kills.
 	context.AfterFunc(ctx, stop)
 
-	switch err := root.ExecuteContext(ctx); {
-	case err == nil:
+	err := root.ExecuteContext(ctx)
+	if err == nil {
 		return ExitOK
-	case errors.Is(err, errStillWrong):
-		return ExitStillWrong
-	default:
-		fmt.Fprintln(os.Stderr, "Error:", err)
-		return ExitCannotRun
 	}
+	if status, said := errors.AsType[exitStatus](err); said {
+		return int(status)
+	}
+	fmt.Fprintln(os.Stderr, "Error:", err)
+	return ExitCannotRun
 }
 
 // Version prints the release number.

@@ -1,0 +1,8 @@
+apiVersion: v2
+name: hms-operator
+description: Runs a standalone Hive Metastore and keeps its Iceberg tables readable
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.31.0-0"
+keywords: [hive, metastore, iceberg]

@@ -1,0 +1,5 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - bases/hms-operator.io_hivemetastores.yaml
+  - bases/hms-operator.io_icebergtablerepairs.yaml

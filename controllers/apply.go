@@ -1,0 +1,125 @@
+package controllers
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"hms-operator.io/hms-operator/internal/resources"
+)
+
+// appliedAnnotation shows that a field is no longer wanted, which comparing values cannot.
+const appliedAnnotation = "hms-operator.io/applied-digest"
+
+// find reads an object, and asks the API server before it believes that there is none: the cache
+// holds only our own children, and can be behind.
+func (k *kube) find(ctx context.Context, key client.ObjectKey, into client.Object) (found bool, err error) {
+	if err = k.Get(ctx, key, into); apierrors.IsNotFound(err) {
+		err = k.live.Get(ctx, key, into)
+	}
+	return err == nil, client.IgnoreNotFound(err)
+}
+
+// apply makes a child as desired by server-side apply, and returns it as it then is. It writes
+// nothing when nothing differs. keep, if given, copies from the live child what others decide.
+func apply[Child client.Object](ctx context.Context, k *kube, desired Child, keep func(live Child)) (Child, error) {
+	live := reflect.New(reflect.TypeOf(desired).Elem()).Interface().(Child)
+	kind, err := k.GroupVersionKindFor(desired)
+	if err != nil {
+		return live, err
+	}
+	found, err := k.find(ctx, client.ObjectKeyFromObject(desired), live)
+	if err != nil {
+		return live, err
+	}
+	if found && !sameController(desired, live) {
+		return live, nameTaken(kind.Kind, live)
+	}
+	desired.SetAnnotations(merged(desired.GetAnnotations(), appliedAnnotation, resources.Digest(desired)))
+	if found && keep != nil {
+		keep(live)
+	}
+	wanted, err := runtime.DefaultUnstructuredConverter.ToUnstructured(desired)
+	if err != nil {
+		return live, err
+	}
+	delete(wanted, "status")
+	if found {
+		actual, err := runtime.DefaultUnstructuredConverter.ToUnstructured(live)
+		if err != nil || contains(actual, wanted) {
+			return live, err
+		}
+	}
+
+	patch := &unstructured.Unstructured{Object: wanted}
+	patch.SetGroupVersionKind(kind)
+	if keep != nil {
+		patch.SetResourceVersion(live.GetResourceVersion()) // what was kept must still be current
+	}
+	if err := k.Apply(ctx, client.ApplyConfigurationFromUnstructured(patch), client.FieldOwner(resources.ManagedBy), client.ForceOwnership); err != nil {
+		return live, err
+	}
+	return live, runtime.DefaultUnstructuredConverter.FromUnstructured(patch.Object, live)
+}
+
+func sameController(desired, live client.Object) bool {
+	owner := metav1.GetControllerOfNoCopy(live)
+	return owner != nil && owner.UID == metav1.GetControllerOfNoCopy(desired).UID
+}
+
+// nameTaken is no stall, since the object may be an earlier resource's that is still being collected.
+func nameTaken(kind string, live client.Object) *state {
+	return newState(progressing, "NameTaken", "the %s %q exists and is not this resource's, so it is left alone: delete it, or use another name", kind, live.GetName())
+}
+
+func merged(entries map[string]string, key, value string) map[string]string {
+	if entries == nil {
+		entries = map[string]string{}
+	}
+	entries[key] = value
+	return entries
+}
+
+// contains reports whether actual has all that wanted has. Defaults and others' fields may come on top.
+func contains(actual, wanted any) bool {
+	switch wanted := wanted.(type) {
+	case nil:
+		return true
+	case map[string]any:
+		fields, _ := actual.(map[string]any)
+		for name, value := range wanted {
+			if !contains(fields[name], value) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		items, _ := actual.([]any)
+		for _, item := range wanted {
+			if _, isObject := item.(map[string]any); !isObject {
+				return reflect.DeepEqual(items, wanted)
+			}
+			if !slices.ContainsFunc(items, func(candidate any) bool { return contains(candidate, item) }) {
+				return false
+			}
+		}
+		return true
+	default:
+		return actual == wanted
+	}
+}
+
+// removeChild deletes a child that the spec no longer asks for.
+func (k *kube) removeChild(ctx context.Context, parent client.Object, name string, child client.Object) error {
+	err := k.Get(ctx, client.ObjectKey{Namespace: parent.GetNamespace(), Name: name}, child)
+	if err == nil && metav1.IsControlledBy(child, parent) {
+		err = k.Delete(ctx, child, client.Preconditions{UID: new(child.GetUID())})
+	}
+	return client.IgnoreNotFound(err)
+}

@@ -1,0 +1,170 @@
+package controllers
+
+import (
+	"context"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
+	"hms-operator.io/hms-operator/internal/resources"
+)
+
+// +kubebuilder:rbac:groups=hms-operator.io,resources=icebergtablerepairs,verbs=get;list;watch
+// +kubebuilder:rbac:groups=hms-operator.io,resources=icebergtablerepairs/status;icebergtablerepairs/finalizers,verbs=update
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch;create;delete
+
+type repairReconciler struct{ *kube }
+
+func (r repairReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	// Never from the cache: a stale status would start a run that has already been done.
+	repair := &hmsv1.IcebergTableRepair{}
+	if err := r.live.Get(ctx, request.NamespacedName, repair); err != nil || repair.DeletionTimestamp != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	before := repair.DeepCopy()
+
+	found, err := stateOf(r.advance(ctx, repair))
+	if found.health == stalled && repair.Status.Phase == hmsv1.PhasePending {
+		repair.Status.Phase = hmsv1.PhaseFailed
+	}
+	poll := found.report(&repair.Status.CommonStatus, repair.Generation, r.now())
+	if repair.Status.ActiveJob != "" && poll == 0 {
+		poll = latestPoll
+	} else if next := repair.Status.NextScheduleTime; next != nil && poll == 0 {
+		poll = max(next.Sub(r.now()), soonestPoll)
+	}
+
+	written, statusErr := r.writeStatus(ctx, before, repair)
+	if written && nextRun(repair) > nextRun(before) {
+		r.announce(repair)
+	}
+	if statusErr == nil && repair.Status.ActiveJob == "" {
+		statusErr = r.prune(ctx, repair)
+	}
+	return result(poll, err, statusErr)
+}
+
+// advance takes a repair one step on. Only the Job of the next run's number is ever made, and the
+// number moves on only with a stored result, so runs never overlap and none is done twice.
+func (r repairReconciler) advance(ctx context.Context, repair *hmsv1.IcebergTableRepair) (*state, error) {
+	run, job := nextRun(repair), &batchv1.Job{}
+	err := r.live.Get(ctx, client.ObjectKey{Namespace: repair.Namespace, Name: resources.JobName(repair, run)}, job)
+	switch {
+	case apierrors.IsNotFound(err):
+		r.recordLostJob(repair)
+	case err != nil:
+		return nil, err
+	case !metav1.IsControlledBy(job, repair):
+		return nil, nameTaken("Job", job)
+	case !hasEnded(job):
+		return r.follow(ctx, repair, job)
+	default:
+		if err := r.collect(ctx, repair, job); err != nil {
+			return nil, err
+		}
+	}
+
+	due, err := planNextRun(repair, r.now())
+	if err == nil && !due {
+		return atRest(repair), nil
+	}
+	repair.Status.Phase = hmsv1.PhasePending
+	if err != nil || nextRun(repair) != run {
+		return newState(progressing, reasonStarting, "the next run is about to start"), err
+	}
+	return r.start(ctx, repair)
+}
+
+func (r repairReconciler) start(ctx context.Context, repair *hmsv1.IcebergTableRepair) (*state, error) {
+	metastore, err := r.metastoreOf(ctx, repair)
+	if err != nil {
+		return nil, err
+	}
+	access, _ := resources.RepairAccess(repair, metastore)
+	if _, err := r.digestInputs(ctx, repair.Namespace, access.Inputs()); err != nil {
+		return nil, err
+	}
+	job, err := resources.RepairJob(repair, metastore, nextRun(repair), r.images)
+	if err != nil {
+		return nil, invalidSpec(err)
+	}
+	if err := r.Create(ctx, job); err != nil {
+		return nil, err
+	}
+	r.event(repair, false, "RunStarted", "started the Job "+job.Name)
+	return r.follow(ctx, repair, job)
+}
+
+// metastoreOf returns the HiveMetastore that a repair names, once a Job could reach its catalog.
+// It returns nil for an external metastore.
+func (r repairReconciler) metastoreOf(ctx context.Context, repair *hmsv1.IcebergTableRepair) (*hmsv1.HiveMetastore, error) {
+	if repair.Spec.MetastoreRef == nil {
+		return nil, nil
+	}
+	metastore, name := &hmsv1.HiveMetastore{}, repair.Spec.MetastoreRef.Name
+	if err := r.Get(ctx, client.ObjectKey{Namespace: repair.Namespace, Name: name}, metastore); apierrors.IsNotFound(err) {
+		return nil, newState(progressing, "MetastoreNotFound", "there is no HiveMetastore %q in namespace %s: create it, or correct spec.metastoreRef", name, repair.Namespace)
+	} else if err != nil {
+		return nil, err
+	}
+	derby := metastore.Spec.Database.IsDerby()
+	if derby && repair.Spec.CommitVia == "sql" {
+		return nil, newState(stalled, "InvalidSpec", "the HiveMetastore %q is on Derby, which only its own process can open: remove spec.commitVia", name)
+	}
+	if (derby || repair.Spec.CommitVia == "thrift") && metastore.Status.ReadyReplicas == 0 {
+		cause := "it has no status yet"
+		if condition := meta.FindStatusCondition(metastore.Status.Conditions, hmsv1.ConditionReady); condition != nil {
+			cause = condition.Message
+		}
+		return nil, newState(progressing, "MetastoreNotReady", "waiting for the HiveMetastore %q: %s", name, cause)
+	}
+	return metastore, nil
+}
+
+// follow reports on a Job that has not ended, and stops it if it no longer does what the spec says.
+func (r repairReconciler) follow(ctx context.Context, repair *hmsv1.IcebergTableRepair, job *batchv1.Job) (*state, error) {
+	if job.Annotations[resources.SpecDigestAnnotation] != resources.SpecDigest(repair) {
+		repair.Status.Phase, repair.Status.ActiveJob = hmsv1.PhasePending, ""
+		stopping := newState(progressing, "Restarting", "the spec changed, so the Job %s is being stopped", job.Name)
+		if job.DeletionTimestamp != nil {
+			return stopping, nil
+		}
+		// In the foreground, so that the Job is there until its last pod has gone.
+		return stopping, client.IgnoreNotFound(r.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationForeground), client.Preconditions{UID: &job.UID}))
+	}
+	repair.Status.Phase, repair.Status.ActiveJob = hmsv1.PhaseRunning, job.Name
+	repair.Status.LastHandledRerun = job.Annotations[resources.RerunAnnotation]
+
+	pods, err := r.jobPods(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	if cause := jobCause(pods); cause != nil {
+		return newState(progressing, cause.Reason, "%s", cause.Message), nil
+	}
+	// A recurring audit keeps its last verdict meanwhile, or every run would hold up a sync.
+	if repair.Spec.Schedule != "" && lastRunIsCurrent(repair) && repair.Status.History[0].Phase == hmsv1.PhaseSucceeded {
+		return verdict(repair), nil
+	}
+	if len(pods) == 0 {
+		return newState(progressing, "Running", "the Job %s has no pod yet; if that lasts, `kubectl describe job` says why", job.Name), nil
+	}
+	return newState(working, "Running", "the Job %s is running", job.Name), nil
+}
+
+func hasEnded(job *batchv1.Job) bool { return endOf(job) != nil }
+
+func endOf(job *batchv1.Job) *batchv1.JobCondition {
+	for i, condition := range job.Status.Conditions {
+		if (condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobFailed) && condition.Status == corev1.ConditionTrue {
+			return &job.Status.Conditions[i]
+		}
+	}
+	return nil
+}

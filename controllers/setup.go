@@ -1,0 +1,137 @@
+// Package controllers holds one reconciler a kind: read, render, apply, report.
+package controllers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/events"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
+	"hms-operator.io/hms-operator/internal/resources"
+)
+
+const workers = 4
+
+// Options configure the controllers.
+type Options struct {
+	Images resources.Images
+	// Namespaces limits what is watched. Empty means the whole cluster.
+	Namespaces []string
+	Metrics    prometheus.Registerer
+	Now        func() time.Time
+}
+
+// kube is what both reconcilers work with.
+type kube struct {
+	client.Client
+	// live reads past the cache.
+	live     client.Reader
+	core     corev1client.CoreV1Interface
+	recorder events.EventRecorder
+	images   resources.Images
+	now      func() time.Time
+}
+
+func (k *kube) event(object runtime.Object, warning bool, reason, message string) {
+	kind := corev1.EventTypeNormal
+	if warning {
+		kind = corev1.EventTypeWarning
+	}
+	k.recorder.Eventf(object, nil, kind, reason, "Reconcile", "%s", clip(message, 250))
+}
+
+// Scheme knows the built-in kinds and ours.
+func Scheme() (*runtime.Scheme, error) {
+	scheme := runtime.NewScheme()
+	return scheme, errors.Join(clientgoscheme.AddToScheme(scheme), hmsv1.AddToScheme(scheme))
+}
+
+// NewManager returns a manager that runs every controller. It fills in the scheme and the cache.
+func NewManager(ctx context.Context, config *rest.Config, managerOptions ctrl.Options, options Options) (ctrl.Manager, error) {
+	var err error
+	if managerOptions.Scheme, err = Scheme(); err != nil {
+		return nil, err
+	}
+	if managerOptions.Cache, err = cacheOptions(options.Namespaces); err != nil {
+		return nil, err
+	}
+	manager, err := ctrl.NewManager(config, managerOptions)
+	if err != nil {
+		return nil, err
+	}
+	k := &kube{
+		Client: manager.GetClient(), live: manager.GetAPIReader(), recorder: manager.GetEventRecorder(resources.ManagedBy),
+		images: options.Images, now: options.Now,
+	}
+	if k.core, err = corev1client.NewForConfigAndClient(config, manager.GetHTTPClient()); err != nil {
+		return nil, err
+	}
+	return manager, errors.Join(
+		addMetastoreController(ctx, manager, k, options.Namespaces),
+		addRepairController(manager, k),
+		options.Metrics.Register(repairMetrics{k.Client}))
+}
+
+// cacheOptions hold our own resources and their children, and nothing else of the cluster.
+func cacheOptions(namespaces []string) (cache.Options, error) {
+	children, err := labels.Parse(resources.ManagedByLabel + "=" + resources.ManagedBy + "," + resources.ComponentLabel + "!=" + resources.ReportComponent)
+	options := cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{}}
+	for _, kind := range []client.Object{
+		&appsv1.Deployment{}, &corev1.Service{}, &corev1.ConfigMap{}, &corev1.PersistentVolumeClaim{}, &autoscalingv2.HorizontalPodAutoscaler{}, &batchv1.Job{},
+	} {
+		options.ByObject[kind] = cache.ByObject{Label: children}
+	}
+	if len(namespaces) > 0 {
+		options.DefaultNamespaces = map[string]cache.Config{}
+	}
+	for _, namespace := range namespaces {
+		options.DefaultNamespaces[namespace] = cache.Config{}
+	}
+	return options, err
+}
+
+func addMetastoreController(ctx context.Context, manager ctrl.Manager, k *kube, namespaces []string) error {
+	if err := manager.GetFieldIndexer().IndexField(ctx, &hmsv1.HiveMetastore{}, inputsIndex, indexInputs); err != nil {
+		return err
+	}
+	metadataClient, err := metadata.NewForConfigAndClient(manager.GetConfig(), manager.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	if len(namespaces) == 0 {
+		namespaces = []string{corev1.NamespaceAll}
+	}
+	byLabel := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, claim client.Object) []ctrl.Request {
+		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: claim.GetNamespace(), Name: claim.GetLabels()[resources.MetastoreLabel]}}}
+	})
+	return ctrl.NewControllerManagedBy(manager).For(&hmsv1.HiveMetastore{}).
+		Owns(&appsv1.Deployment{}).Owns(&corev1.Service{}).Owns(&corev1.ConfigMap{}).Owns(&autoscalingv2.HorizontalPodAutoscaler{}).
+		Watches(&corev1.PersistentVolumeClaim{}, byLabel).
+		WatchesRawSource(&inputWatch{metastores: k.Client, metadata: metadataClient, namespaces: namespaces}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		Complete(metastoreReconciler{k})
+}
+
+func addRepairController(manager ctrl.Manager, k *kube) error {
+	return ctrl.NewControllerManagedBy(manager).For(&hmsv1.IcebergTableRepair{}).Owns(&batchv1.Job{}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		Complete(repairReconciler{k})
+}

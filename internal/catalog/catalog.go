@@ -1,0 +1,136 @@
+// Package catalog is what a repair needs of a metastore. The packages thrift and sql implement it.
+package catalog
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+	"time"
+
+	"hms-operator.io/hms-operator/internal/iceberg"
+)
+
+// The table parameters that a repair acts on.
+const (
+	TypeKey     = "table_type"
+	PointerKey  = "metadata_location"
+	PreviousKey = "previous_metadata_location"
+	// RecordKey holds the record of the last repair.
+	RecordKey = "hms-operator.repair"
+)
+
+// DefaultCatalog is the only catalog before Hive 3, and the usual one since.
+const DefaultCatalog = "hive"
+
+var (
+	// ErrNoSuchTable means that the table is not in the catalog.
+	ErrNoSuchTable = errors.New("no such table")
+	// ErrPointerMoved means that a writer committed first.
+	ErrPointerMoved = errors.New("the pointer is no longer the one that was judged")
+)
+
+// Catalog is a metastore.
+type Catalog interface {
+	// Scan visits each selected table, Iceberg or not, from several goroutines at once.
+	Scan(ctx context.Context, selection *Selection, visit func(Entry)) error
+	// Table reads one table as it is now.
+	Table(ctx context.Context, name Name) (*Table, error)
+	// Swap moves a table's pointer, safely beside Iceberg's writers. After an error, the swap may
+	// still have applied.
+	Swap(ctx context.Context, swap Swap) (Swapped, error)
+	// ReleaseOrphanedLocks frees what repairs that were killed still hold, and names each lock.
+	ReleaseOrphanedLocks(ctx context.Context) ([]Lock, error)
+	Close() error
+}
+
+// Name names a table.
+type Name struct{ Database, Table string }
+
+func (n Name) String() string { return n.Database + "." + n.Table }
+
+// Entry is as much of a table as an audit needs.
+type Entry struct {
+	Name Name
+	// Kind is zero for anything but an Iceberg table or view.
+	Kind    iceberg.Kind
+	Pointer string
+	Record  string
+	// Err is set when the metastore lists the table and cannot return it.
+	Err error
+}
+
+// KindOf reads a table_type parameter.
+func KindOf(tableType string) iceberg.Kind {
+	switch strings.ToUpper(tableType) {
+	case "ICEBERG":
+		return iceberg.Table
+	case "ICEBERG-VIEW":
+		return iceberg.View
+	default:
+		return 0
+	}
+}
+
+// Column is a column in the metastore.
+type Column struct {
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Comment string `json:"comment,omitempty"`
+}
+
+// Table is as much of a table as a repair needs.
+type Table struct {
+	Name       Name
+	Created    time.Time
+	Parameters map[string]string
+	Columns    []Column
+	ViewText   string
+}
+
+// Pointer returns the table's metadata_location.
+func (t *Table) Pointer() string { return t.Parameters[PointerKey] }
+
+// Entry returns the table as a scan would.
+func (t *Table) Entry() Entry {
+	return Entry{Name: t.Name, Kind: KindOf(t.Parameters[TypeKey]), Pointer: t.Pointer(), Record: t.Parameters[RecordKey]}
+}
+
+// Change is an edit of a table.
+type Change struct {
+	// Parameters are set, or removed where the value is empty.
+	Parameters map[string]string `json:"parameters"`
+	// Columns and ViewText stay as they are when empty.
+	Columns  []Column `json:"columns,omitempty"`
+	ViewText string   `json:"viewText,omitempty"`
+}
+
+// Apply returns the parameters as the change leaves them.
+func (c Change) Apply(parameters map[string]string) map[string]string {
+	edited := maps.Clone(parameters)
+	for key, value := range c.Parameters {
+		if edited[key] = value; value == "" {
+			delete(edited, key)
+		}
+	}
+	return edited
+}
+
+// Swap asks for a table's pointer to be moved.
+type Swap struct {
+	Name Name
+	// From is the pointer that was judged. Any other ends the swap with ErrPointerMoved.
+	From string
+	// Confirm runs after any wait for locks. Its error ends the swap.
+	Confirm func(context.Context) error
+	// Edit gives the change for the table as it is at the moment of the swap. It must not block.
+	Edit func(*Table) Change
+}
+
+// Swapped tells how a swap went.
+type Swapped struct {
+	// Released are the expired locks that stood in the way.
+	Released []Lock
+	// ColumnsKept is why the columns were not changed, if they were to be.
+	ColumnsKept error
+}

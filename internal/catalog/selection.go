@@ -1,0 +1,114 @@
+package catalog
+
+import (
+	"fmt"
+	"hash/fnv"
+	"path"
+	"strings"
+	"sync/atomic"
+)
+
+// Selection is the tables that some DATABASE.TABLE globs match, or one shard of them.
+type Selection struct {
+	patterns      []*pattern
+	shard, shards uint32
+}
+
+type pattern struct {
+	text            string
+	database, table string
+	matched         atomic.Bool
+}
+
+// Select parses globs. With none, it selects the whole catalog.
+func Select(globs ...string) (*Selection, error) {
+	if len(globs) == 0 {
+		globs = []string{"*.*"}
+	}
+	selection := &Selection{shards: 1}
+	for _, glob := range globs {
+		// Hive keeps names in lower case, and SQL users quote them.
+		plain := strings.NewReplacer("`", "", `"`, "").Replace(strings.ToLower(strings.TrimSpace(glob)))
+		parts := strings.Split(plain, ".")
+		if len(parts) != 2 || parts[0] == "" || parts[1] == "" {
+			return nil, fmt.Errorf("the table pattern %q must be DATABASE.TABLE with no catalog before it, as in sales.orders, 'sales.*' or '*.*'", glob)
+		}
+		if _, err := path.Match(plain, ""); err != nil {
+			return nil, fmt.Errorf("the table pattern %q is not a glob: close each '[' with a ']'", glob)
+		}
+		selection.patterns = append(selection.patterns, &pattern{text: glob, database: parts[0], table: parts[1]})
+	}
+	return selection, nil
+}
+
+// Shard narrows the selection to one of count parts, by a hash of each table's name.
+func (s *Selection) Shard(index, count uint32) { s.shard, s.shards = index, count }
+
+// Shards returns the number of parts that the catalog is split into.
+func (s *Selection) Shards() int { return int(s.shards) }
+
+// match differs from path.Match in that '*' also matches the slash that Hive allows in names.
+func match(glob, name string) bool {
+	matched, _ := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(strings.ToLower(name), "/", "\x00"))
+	return matched
+}
+
+// IncludesDatabase reports whether any table of the database can be selected.
+func (s *Selection) IncludesDatabase(database string) bool {
+	for _, p := range s.patterns {
+		if match(p.database, database) {
+			return true
+		}
+	}
+	return false
+}
+
+// Includes reports whether the table is selected, and notes each pattern that matched it.
+func (s *Selection) Includes(name Name) bool {
+	included := false
+	for _, p := range s.patterns {
+		if match(p.database, name.Database) && match(p.table, name.Table) {
+			p.matched.Store(true)
+			included = true
+		}
+	}
+	if !included || s.shards == 1 {
+		return included
+	}
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(name.String()))
+	return hash.Sum32()%s.shards == s.shard
+}
+
+// Unmatched returns the patterns that no table of any shard has matched.
+func (s *Selection) Unmatched() []string {
+	var texts []string
+	for _, p := range s.patterns {
+		if !p.matched.Load() {
+			texts = append(texts, p.text)
+		}
+	}
+	return texts
+}
+
+// Literals returns the only database names and the only table names that can match.
+// Each is nil where a pattern has a wildcard there.
+func (s *Selection) Literals() (databases, tables []string) {
+	literals := func(part func(*pattern) string) []string {
+		var names []string
+		for _, p := range s.patterns {
+			if strings.ContainsAny(part(p), `*?[\`) {
+				return nil
+			}
+			names = append(names, part(p))
+		}
+		return names
+	}
+	return literals(func(p *pattern) string { return p.database }), literals(func(p *pattern) string { return p.table })
+}
+
+// Single reports whether the selection names exactly one table outright.
+func (s *Selection) Single() bool {
+	databases, tables := s.Literals()
+	return len(databases) == 1 && len(tables) == 1
+}

@@ -1,0 +1,133 @@
+// Package thrift is a catalog behind a metastore's Thrift port. It uses only calls that Hive 2.3,
+// 3.1 and 4.x all have.
+package thrift
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"hms-operator.io/hms-operator/internal/catalog"
+	wire "hms-operator.io/hms-operator/internal/thriftwire"
+)
+
+const (
+	defaultPort     = "9083"
+	callTimeout     = 2 * time.Minute
+	greetingTimeout = 15 * time.Second
+	idleConnections = 16
+)
+
+// Catalog implements catalog.Catalog.
+type Catalog struct {
+	address string
+	options catalog.Options
+	idle    chan *wire.Client
+	// compareFails is set once the server has shown that it cannot compare and swap.
+	compareFails atomic.Bool
+}
+
+// ParseURI turns thrift://HOST:PORT into HOST:PORT. The scheme and the port can be left out.
+func ParseURI(uri string) (string, error) {
+	text := strings.TrimSpace(uri)
+	if !strings.Contains(text, "://") {
+		text = "thrift://" + text
+	}
+	parsed, err := url.Parse(text)
+	if err != nil || parsed.Scheme != "thrift" || parsed.Hostname() == "" || strings.Trim(parsed.Path, "/") != "" || strings.Contains(text, ",") {
+		return "", fmt.Errorf("the metastore's address must be one thrift://HOST:PORT, not %q", uri)
+	}
+	return net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), defaultPort)), nil
+}
+
+// Open connects to HOST:PORT and checks that the metastore can read its database.
+func Open(ctx context.Context, address string, options catalog.Options) (*Catalog, error) {
+	c := &Catalog{address: address, options: options.WithDefaults(), idle: make(chan *wire.Client, idleConnections)}
+	ctx, cancel := context.WithTimeoutCause(ctx, greetingTimeout, fmt.Errorf("no answer within %s", greetingTimeout))
+	defer cancel()
+	if err := c.Ping(ctx); err != nil {
+		hint := ""
+		if errors.Is(err, io.EOF) || errors.Is(err, wire.ErrOtherProtocol) {
+			hint = " (it may want Kerberos or TLS, or be no metastore at all)"
+		}
+		return nil, errors.Join(fmt.Errorf("the metastore at %s does not answer%s: %w", address, hint, err), c.Close())
+	}
+	return c, nil
+}
+
+// Ping makes a cheap call that reads the database. get_database would not do: it reports a dead
+// database as a missing one.
+func (c *Catalog) Ping(ctx context.Context) error {
+	_, err := c.read(ctx, "get_databases", wire.String("default"))
+	return err
+}
+
+// Close implements catalog.Catalog.
+func (c *Catalog) Close() error {
+	var errs []error
+	for len(c.idle) > 0 {
+		errs = append(errs, (<-c.idle).Close())
+	}
+	return errors.Join(errs...)
+}
+
+// read makes a call that is safe to repeat, once more on a new connection if a kept one has died.
+func (c *Catalog) read(ctx context.Context, method string, arguments ...wire.Value) (wire.Value, error) {
+	select {
+	case client := <-c.idle:
+		result, err := c.callOn(ctx, client, method, arguments)
+		if err == nil || isServerError(err) || ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) {
+			return result, err
+		}
+	default:
+	}
+	return c.write(ctx, method, arguments...)
+}
+
+// write makes a call exactly once, on a new connection.
+func (c *Catalog) write(ctx context.Context, method string, arguments ...wire.Value) (wire.Value, error) {
+	client, err := wire.Dial(ctx, c.address)
+	if err != nil {
+		return wire.Value{}, err
+	}
+	return c.callOn(ctx, client, method, arguments)
+}
+
+func (c *Catalog) callOn(ctx context.Context, client *wire.Client, method string, arguments []wire.Value) (wire.Value, error) {
+	result, err := call(ctx, client, method, arguments...)
+	if err == nil || isServerError(err) {
+		select {
+		case c.idle <- client:
+			return result, err
+		default:
+		}
+	}
+	_ = client.Close()
+	return result, err
+}
+
+func call(ctx context.Context, client *wire.Client, method string, arguments ...wire.Value) (wire.Value, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return client.Call(ctx, method, arguments...)
+}
+
+func isServerError(err error) bool {
+	_, answered := errors.AsType[*wire.ServerError](err)
+	return answered
+}
+
+// qualified names a database for the calls that have no field for its catalog.
+func (c *Catalog) qualified(database string) wire.Value {
+	if c.options.Catalog == catalog.DefaultCatalog {
+		return wire.String(database)
+	}
+	return wire.String("@" + c.options.Catalog + "#" + database)
+}

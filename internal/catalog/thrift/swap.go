@@ -1,0 +1,94 @@
+package thrift
+
+import (
+	"context"
+	"strings"
+
+	"hms-operator.io/hms-operator/internal/catalog"
+	wire "hms-operator.io/hms-operator/internal/thriftwire"
+)
+
+// Swap implements catalog.Catalog. It takes the lock, as Iceberg's locking writers do, and has the
+// server compare the pointer, as its lock-free writers do, so that it is safe beside both.
+func (c *Catalog) Swap(ctx context.Context, swap catalog.Swap) (swapped catalog.Swapped, err error) {
+	lock, err := c.requestLock(ctx, swap.Name)
+	if err != nil {
+		return swapped, err
+	}
+	defer lock.release(ctx)
+	if swapped.Released, err = lock.await(ctx); err != nil {
+		return swapped, err
+	}
+	if err := swap.Confirm(ctx); err != nil {
+		return swapped, err
+	}
+
+	// From here an interrupt would only hide whether the alter applied.
+	ctx = context.WithoutCancel(ctx)
+	for {
+		change, err := c.alterOnce(ctx, swap, lock, swapped.ColumnsKept != nil)
+		switch {
+		case !isServerError(err):
+			return swapped, err
+		case change.compared && isDerbyCompareFault(err):
+			c.compareFails.Store(true)
+		case change.columns && !strings.Contains(err.Error(), "The table has been modified"):
+			swapped.ColumnsKept = err
+		default:
+			return swapped, err
+		}
+	}
+}
+
+// attempt tells what an alter asked for that a second try could do without.
+type attempt struct{ compared, columns bool }
+
+func (c *Catalog) alterOnce(ctx context.Context, swap catalog.Swap, lock *heldLock, keepColumns bool) (attempt, error) {
+	raw, err := c.rawTable(ctx, swap.Name)
+	if err != nil {
+		return attempt{}, err
+	}
+	table := decodeTable(raw)
+	if table.Pointer() != swap.From {
+		return attempt{}, catalog.ErrPointerMoved
+	}
+	change := swap.Edit(table)
+	if keepColumns {
+		change.Columns = nil
+	}
+	// The server can compare only a pointer that is there both before and after.
+	tried := attempt{
+		compared: swap.From != "" && change.Parameters[catalog.PointerKey] != "" && !c.compareFails.Load(),
+		columns:  len(change.Columns) > 0,
+	}
+	// Without this the server lists every file of the table.
+	environment := map[string]string{"DO_NOT_UPDATE_STATS": "true"}
+	if tried.compared {
+		environment["expected_parameter_key"], environment["expected_parameter_value"] = catalog.PointerKey, swap.From
+	}
+
+	client, err := wire.Dial(ctx, c.address)
+	if err != nil {
+		return attempt{}, err
+	}
+	defer func() { _ = client.Close() }()
+	if tried.columns {
+		// Going back can narrow a column's type. The setting holds for this connection alone, and a
+		// server that does not know it will refuse the alter instead.
+		_, _ = call(ctx, client, "setMetaConf", wire.String("hive.metastore.disallow.incompatible.col.type.changes"), wire.String("false"))
+	}
+	if err := lock.heartbeat(ctx); err != nil {
+		return attempt{}, err
+	}
+	_, err = call(ctx, client, "alter_table_with_environment_context",
+		c.qualified(swap.Name.Database), wire.String(swap.Name.Table),
+		editTable(raw, change).Value(), wire.Struct{{ID: 1, Value: wire.StringMap(environment)}}.Value())
+	return tried, err
+}
+
+// isDerbyCompareFault recognises Hive 4.0.1 on Derby, which fails every alter whose expectation
+// holds, with error 42818. No lock-free writer can commit there, so the lock alone is enough.
+func isDerbyCompareFault(err error) bool {
+	text := err.Error()
+	return strings.Contains(text, "42818") || strings.Contains(text, "Comparisons between 'CLOB")
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"hms-operator.io/hms-operator/internal/repair"
+)
+
+const clearLine = "\r\x1b[K"
+
+// progressLine keeps one line of counts at the foot of a terminal, and passes logs above it.
+// Anywhere else it only passes the logs.
+type progressLine struct {
+	out     *os.File
+	stopped chan struct{}
+	drawing sync.WaitGroup
+
+	mutex sync.Mutex
+	shown bool
+}
+
+func startProgress(out *os.File, options *repair.Options) *progressLine {
+	line := &progressLine{out: out, stopped: make(chan struct{})}
+	if term.IsTerminal(int(out.Fd())) {
+		progress := &repair.Progress{}
+		options.Progress = progress
+		line.drawing.Go(func() { line.draw(progress) })
+	}
+	return line
+}
+
+func (l *progressLine) draw(progress *repair.Progress) {
+	started := time.Now()
+	for pause := time.Second; ; pause = 200 * time.Millisecond {
+		select {
+		case <-l.stopped:
+			return
+		case <-time.After(pause):
+		}
+		l.mutex.Lock()
+		l.shown = true
+		fmt.Fprintf(l.out, "%s%s  %d tables scanned, %d suspect, %d dealt with", clearLine,
+			time.Since(started).Truncate(time.Second), progress.Scanned.Load(), progress.Suspect.Load(), progress.Settled.Load())
+		l.mutex.Unlock()
+	}
+}
+
+func (l *progressLine) Write(text []byte) (int, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.shown {
+		l.shown = false
+		fmt.Fprint(l.out, clearLine)
+	}
+	return l.out.Write(text)
+}
+
+func (l *progressLine) stop() {
+	close(l.stopped)
+	l.drawing.Wait()
+	_, _ = l.Write(nil)
+}

@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"hms-operator.io/hms-operator/internal/iceberg"
+	"hms-operator.io/hms-operator/internal/repair"
+)
+
+const (
+	// detailedTables of each outcome and reason get their whole story, and the rest a line each.
+	detailedTables = 5
+	textWidth      = 100
+	labelWidth     = 12
+)
+
+func printReport(out io.Writer, report *repair.Report, format string) error {
+	if format == "json" {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(report)
+	}
+	page := reportPage{bufio.NewWriter(out)}
+	page.print(report)
+	return page.Flush()
+}
+
+type reportPage struct{ *bufio.Writer }
+
+// print ends with what matters most, since that is what stays on the screen.
+func (p reportPage) print(report *repair.Report) {
+	type group struct {
+		repair.Outcome
+		repair.Reason
+	}
+	seen := map[group]int{}
+	var detailed, brief []repair.Result
+	for _, table := range report.Urgent() {
+		kind := group{table.Outcome, table.Reason}
+		if seen[kind]++; seen[kind] <= detailedTables {
+			detailed = append(detailed, table)
+		} else {
+			brief = append(brief, table)
+		}
+	}
+	for _, table := range slices.Backward(brief) {
+		p.brief(table)
+	}
+	if len(brief) > 0 {
+		fmt.Fprintf(p, "(The %d tables above are like those below. `-o json` has the whole story of each.)\n\n", len(brief))
+	}
+	slices.SortStableFunc(detailed, func(a, b repair.Result) int { return needsPerson(a) - needsPerson(b) })
+	for _, table := range detailed {
+		p.story(table)
+	}
+	for _, warning := range report.Warnings {
+		p.field("Warning", strings.TrimPrefix(warning.Name+": "+warning.Message, ": "))
+	}
+	if len(report.Warnings) > 0 {
+		fmt.Fprintln(p)
+	}
+	fmt.Fprintf(p, "%s.\n", report.Summary)
+	for _, step := range nextSteps(report) {
+		p.field("Next", step)
+	}
+}
+
+func needsPerson(table repair.Result) int {
+	if table.Outcome == repair.Refused || table.Outcome == repair.Failed {
+		return 1
+	}
+	return 0
+}
+
+func (p reportPage) brief(table repair.Result) {
+	line := fmt.Sprintf("%-10s  %s  %s", strings.ToUpper(string(table.Outcome)), table.Name, table.Reason)
+	if table.To != "" {
+		_, base := iceberg.Split(table.To)
+		line += "  -> " + base
+	}
+	if table.Proof == repair.Inferred {
+		line += " (inferred)"
+	}
+	fmt.Fprintln(p, printable(line))
+}
+
+var proofs = map[repair.Proof]string{
+	repair.Proven:    "proven: the catalog or a later file of this table names it",
+	repair.Inferred:  "inferred: it is the only file of its version, but nothing proves that it was committed",
+	repair.Requested: "none: you named it",
+}
+
+func (p reportPage) story(table repair.Result) {
+	fmt.Fprintln(p, printable(fmt.Sprintf("%s  %s  (%s)", strings.ToUpper(string(table.Outcome)), table.Name, table.Reason)))
+	p.field("Wrong", table.Problem)
+	p.field("Not done", table.Message)
+	if !strings.Contains(table.Problem+table.Message, table.From) {
+		p.field("Pointer", table.From)
+	}
+	if table.Outcome == repair.Repaired {
+		p.field("Moved to", table.To)
+	} else {
+		p.field("Would go to", table.To)
+	}
+	p.field("Proof", proofs[table.Proof])
+	if table.Lost != nil {
+		p.field("Lost", lossText(table.Lost))
+	}
+	for _, list := range []struct {
+		label string
+		texts []string
+	}{{"Candidate", table.Candidates}, {"Note", table.Notes}, {"Next", table.Next}} {
+		for _, text := range list.texts {
+			p.field(list.label, text)
+		}
+	}
+	fmt.Fprintln(p)
+}
+
+func lossText(loss *repair.Loss) string {
+	const clock = time.DateTime + " MST"
+	text := fmt.Sprintf("%d versions", loss.Versions)
+	if loss.Versions == 1 {
+		text = "1 version"
+	}
+	text += ": all that was committed after " + loss.BackToTime.Format(clock)
+	if loss.LostSnapshot != "" {
+		text += fmt.Sprintf(", up to snapshot %s of %s", loss.LostSnapshot, loss.LostSnapshotTime.Format(clock))
+	}
+	if loss.BackToSnapshot == "" {
+		return text + ". That leaves no snapshot."
+	}
+	return text + ". That leaves snapshot " + loss.BackToSnapshot + "."
+}
+
+func nextSteps(report *repair.Report) []string {
+	var steps []string
+	if report.Summary.Repaired > 0 {
+		steps = append(steps, "Refresh each engine's cache of the moved tables (REFRESH TABLE in Spark), and restart their writers.")
+	}
+	if slices.ContainsFunc(report.Tables, func(table repair.Result) bool { return table.Outcome == repair.Repaired && table.Lost != nil }) {
+		steps = append(steps,
+			"Write the lost commits again. Until then pause orphan-file removal, which deletes their data after three days by default.",
+			"--undo (spec.undo) takes a repair back, until a writer commits.")
+	}
+	if report.Summary.Repairable > 0 {
+		steps = append(steps, "Nothing was written. To repair, run again without --dry-run (spec.dryRun: false).")
+	}
+	if report.Summary.Refused+report.Summary.Failed > 0 {
+		steps = append(steps, "The refused and failed tables need you: each says why above.")
+	}
+	return steps
+}
+
+// field wraps a labelled text between words. It never breaks a location, nor a command to be copied.
+func (p reportPage) field(label, text string) {
+	if text == "" {
+		return
+	}
+	words := strings.Split(printable(text), " ")
+	if before, command, found := strings.Cut(printable(text), "aws s3api "); found {
+		words = append(strings.Fields(before), "aws s3api "+command)
+	}
+	line := fmt.Sprintf("  %-*s", labelWidth, label)
+	for i, word := range words {
+		if i > 0 && len(line)+1+len(word) > textWidth {
+			fmt.Fprintln(p, line)
+			line = strings.Repeat(" ", labelWidth+2)
+		}
+		line += " " + word
+	}
+	fmt.Fprintln(p, line)
+}
+
+// printable keeps a table's name or location from steering the terminal or forging a line.
+func printable(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			safe.WriteRune(r)
+		} else {
+			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return safe.String()
+}

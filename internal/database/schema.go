@@ -1,0 +1,73 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"regexp"
+)
+
+// Schema is the state of the metastore's tables in a database.
+type Schema struct {
+	// Version is empty until the schema tool has finished, since it writes that row last.
+	Version string
+	// Begun is set when any of the metastore's tables exists.
+	Begun bool
+}
+
+// ReadSchema looks for the metastore's tables.
+func (db *DB) ReadSchema(ctx context.Context) (Schema, error) {
+	var schema Schema
+	err := db.QueryRowContext(ctx, db.SQL(`SELECT "SCHEMA_VERSION" FROM "VERSION"`)).Scan(&schema.Version)
+	if err == nil || errors.Is(err, sql.ErrNoRows) {
+		schema.Begun = true
+		return schema, nil
+	}
+	if !IsMissingTable(err) {
+		return schema, err
+	}
+	// Every version's script creates this table first.
+	var rows int
+	err = db.QueryRowContext(ctx, db.SQL(`SELECT COUNT(*) FROM "BUCKETING_COLS" WHERE 1 = 0`)).Scan(&rows)
+	if IsMissingTable(err) {
+		return schema, nil
+	}
+	schema.Begun = err == nil
+	return schema, err
+}
+
+// WithSchemaLock runs work while no other process, in any cluster, runs its own for this database.
+// The server drops the lock when its holder dies.
+func (db *DB) WithSchemaLock(ctx context.Context, work func() error) error {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	// The lock ends with the session, so the connection must not go back to the pool.
+	defer conn.Raw(func(any) error { return driver.ErrBadConn }) //nolint:errcheck // it returns that error
+	lock := "SELECT COALESCE(GET_LOCK(CONCAT('hms-operator-schema-', CRC32(DATABASE())), 5), 0) = 1"
+	if db.Config.Engine == Postgres {
+		lock = "SELECT pg_advisory_lock(hashtext('hms-operator-schema')) IS NOT NULL"
+	}
+	for held := false; !held; {
+		if err := conn.QueryRowContext(ctx, lock).Scan(&held); err != nil {
+			return err
+		}
+	}
+	return work()
+}
+
+// lineComment is stripped because Hive's scripts hold some that MySQL does not take for comments.
+var lineComment = regexp.MustCompile(`(?m)^\s*--.*$`)
+
+// RunScript runs one of Hive's SQL scripts, on a connection of its own because they change the
+// session's settings. On PostgreSQL it applies wholly or not at all.
+func (db *DB) RunScript(ctx context.Context, script string) error {
+	pool, err := open(db.Config, true)
+	if err != nil {
+		return err
+	}
+	_, err = pool.ExecContext(ctx, lineComment.ReplaceAllString(script, ""))
+	return errors.Join(err, pool.Close())
+}

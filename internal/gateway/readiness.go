@@ -1,0 +1,73 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync"
+	"syscall"
+	"time"
+
+	"hms-operator.io/hms-operator/internal/catalog"
+	"hms-operator.io/hms-operator/internal/catalog/thrift"
+	"hms-operator.io/hms-operator/internal/database"
+	"hms-operator.io/hms-operator/internal/podlog"
+)
+
+const (
+	pingTimeout     = 4 * time.Second
+	diagnoseTimeout = 3 * time.Second
+)
+
+// Readiness answers a pod's readiness probe, and logs the root cause of each failure for the manager.
+type Readiness struct {
+	Upstream string
+	// Database, if set, is asked directly when Hive fails, since Hive's own errors hide the cause.
+	Database *database.DB
+	Log      *slog.Logger
+
+	mutex sync.Mutex
+	// hive is kept, since each new connection costs Hive a thread and a screenful of log.
+	hive *thrift.Catalog
+}
+
+func (r *Readiness) ServeHTTP(response http.ResponseWriter, request *http.Request) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if err := r.ping(request.Context()); err != nil {
+		cause := r.diagnose(request.Context(), err)
+		cause.Log(r.Log)
+		http.Error(response, cause.Reason, http.StatusServiceUnavailable)
+	}
+}
+
+func (r *Readiness) ping(ctx context.Context) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	if r.hive != nil {
+		return r.hive.Ping(ctx)
+	}
+	r.hive, err = thrift.Open(ctx, r.Upstream, catalog.Options{})
+	return err
+}
+
+func (r *Readiness) diagnose(ctx context.Context, pingErr error) *podlog.Cause {
+	if r.Database != nil {
+		ctx, cancel := context.WithTimeout(ctx, diagnoseTimeout)
+		defer cancel()
+		if _, err := r.Database.ReadSchema(ctx); err != nil {
+			fault := r.Database.Explain(err)
+			return &podlog.Cause{Reason: fault.Reason, Message: fault.Message}
+		}
+	}
+	switch {
+	case errors.Is(pingErr, syscall.ECONNREFUSED):
+		return &podlog.Cause{Reason: "Starting", Message: "Hive is starting"}
+	case errors.Is(pingErr, context.DeadlineExceeded):
+		return &podlog.Cause{Reason: "MetastoreSilent", Message: fmt.Sprintf("Hive did not answer a call within %s", pingTimeout)}
+	default:
+		return &podlog.Cause{Reason: "MetastoreError", Message: "Hive fails a call that reads its database: " + pingErr.Error()}
+	}
+}

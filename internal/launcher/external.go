@@ -1,0 +1,116 @@
+package launcher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"hms-operator.io/hms-operator/internal/catalog"
+	"hms-operator.io/hms-operator/internal/database"
+	"hms-operator.io/hms-operator/internal/hiveconf"
+	"hms-operator.io/hms-operator/internal/podlog"
+)
+
+const (
+	retryDelay   = 2 * time.Second
+	checkTimeout = 10 * time.Second
+)
+
+func (l *Launcher) prepareExternal(ctx context.Context) error {
+	db, err := database.Open(*l.Database)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	schema, err := l.awaitDatabase(ctx, db)
+	if err != nil {
+		return err
+	}
+	needed, err := l.hive.schemaVersion(string(db.Config.Engine))
+	if err != nil {
+		return err
+	}
+	if schema.Version == "" {
+		if schema, err = l.createSchema(ctx, db, needed); err != nil {
+			return err
+		}
+	}
+	if err := l.hive.checkSchema(schema.Version, needed); err != nil {
+		return err
+	}
+	return l.handOverConnection(ctx, db)
+}
+
+// awaitDatabase waits instead of exiting, since a crash loop would notice a cure only minutes later.
+func (l *Launcher) awaitDatabase(ctx context.Context, db *database.DB) (database.Schema, error) {
+	for {
+		attempt, cancel := context.WithTimeout(ctx, checkTimeout)
+		schema, err := db.ReadSchema(attempt)
+		cancel()
+		if err == nil {
+			return schema, nil
+		}
+		l.Log.Warn("waiting for the database", "cause", db.Explain(err).Message)
+		if err := catalog.Sleep(ctx, retryDelay); err != nil {
+			return schema, err
+		}
+	}
+}
+
+// createSchema runs Hive's own script, once among all replicas. Hive's schema tool would take no
+// lock, and splits a password at its spaces.
+func (l *Launcher) createSchema(ctx context.Context, db *database.DB, version string) (database.Schema, error) {
+	engine := string(db.Config.Engine)
+	script, err := l.hive.script(engine, fmt.Sprintf("hive-schema-%s.%s.sql", version, engine))
+	if err != nil {
+		return database.Schema{}, err
+	}
+	var schema database.Schema
+	err = db.WithSchemaLock(ctx, func() (err error) {
+		if schema, err = db.ReadSchema(ctx); err != nil || schema.Begun {
+			return err
+		}
+		l.Log.Info("creating the schema", "version", version)
+		// MySQL cannot roll a schema back, so a request to stop must not cut the script short.
+		ctx := context.WithoutCancel(ctx)
+		if err := db.RunScript(ctx, script); err != nil {
+			return err
+		}
+		schema, err = db.ReadSchema(ctx)
+		return err
+	})
+	switch {
+	case err != nil:
+		return schema, &podlog.Cause{Reason: "SchemaFailed", Message: "the schema could not be created: " + db.Explain(err).Message}
+	case schema.Version == "":
+		return schema, &podlog.Cause{Reason: "SchemaIncomplete", Message: fmt.Sprintf(
+			"the database %q has some of the metastore's tables and no version, as when their creation failed or was cut short. "+
+				"The operator never drops a table: if the database holds nothing of yours, drop it and create it again", db.Config.Name)}
+	}
+	return schema, nil
+}
+
+// handOverConnection gives the JVM what the configuration files leave open.
+func (l *Launcher) handOverConnection(ctx context.Context, db *database.DB) error {
+	user, password, err := db.Config.Credentials()
+	if err != nil {
+		return err
+	}
+	if password == "" {
+		return &podlog.Cause{Reason: database.ReasonAccessDenied, Message: "the database's password is empty, which Hive would replace with its default: set one"}
+	}
+	l.keys.addSecret(hiveconf.PasswordProperty, password)
+	sslMode := "disable"
+	if db.Config.Engine == database.MySQL {
+		var name, cipher string
+		if err := db.QueryRowContext(ctx, "SHOW SESSION STATUS LIKE 'Ssl_cipher'").Scan(&name, &cipher); err != nil {
+			return db.Explain(err)
+		}
+		if cipher != "" {
+			sslMode = "trust"
+		}
+	}
+	return errors.Join(os.Setenv(database.UserVariable, user), os.Setenv(hiveconf.SSLModeVariable, sslMode), os.Unsetenv(database.PasswordVariable))
+}

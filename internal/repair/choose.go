@@ -1,0 +1,296 @@
+package repair
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hms-operator.io/hms-operator/internal/iceberg"
+	"hms-operator.io/hms-operator/internal/store"
+)
+
+// target is a file that verifies, and where a pointer is to go.
+type target struct {
+	*file
+	proof Proof
+	// forward is set for a target that is newer than the pointer.
+	forward bool
+	notes   []string
+}
+
+// chooser picks the target for one table.
+type chooser struct {
+	*history
+	options  Options
+	verifier *verifier
+
+	// cursor is the last file that the walk back has tried, after so many steps.
+	cursor *file
+	steps  int64
+	// firstDamage is why the newest readable file did not verify.
+	firstDamage *damage
+	// sharedLoss is a lost file that a commit, whole in itself, inherited.
+	sharedLoss *damage
+}
+
+func newChooser(h *history, options Options) *chooser {
+	return &chooser{history: h, options: options, verifier: &verifier{lake: h.lake, depth: options.targetDepth()}, cursor: h.pointer}
+}
+
+// choose returns the newest ancestor of a broken pointer that verifies, or a *stop.
+func (c *chooser) choose(ctx context.Context, found *damage) (*target, error) {
+	if found.inherited {
+		c.sharedLoss = found
+	}
+	chosen, err := c.walk(ctx, c.alongTrail)
+	if err != nil && !isRefusal(err, RollbackLimit) {
+		return nil, err
+	}
+	var newer []*file
+	if c.pointer.Naming != iceberg.Unnumbered {
+		if newer, err = c.lookAhead(ctx, chosen == nil); err != nil {
+			return nil, err
+		}
+		if isBehind(newer) {
+			return c.catchUp(ctx, newer)
+		}
+		if chosen == nil {
+			chosen, err = c.walk(ctx, c.alongTrailOrListing)
+		}
+	}
+	if refusal := c.objection(found, chosen); refusal != nil && (err == nil || isRefusal(err, "")) {
+		return nil, refusal
+	}
+	if err != nil {
+		return nil, err
+	}
+	if chosen == nil {
+		return nil, c.noTarget()
+	}
+	if len(newer) > 0 {
+		chosen.notes = append(chosen.notes, fmt.Sprintf(
+			"%s is newer than the lost file, but nothing proves that it was committed. If the database was restored from a backup, --undo and then --to take it.", newer[0].location))
+	}
+	return chosen, nil
+}
+
+func isRefusal(err error, reason Reason) bool {
+	stopped, ok := errors.AsType[*stop](err)
+	return ok && stopped.outcome == Refused && (reason == "" || stopped.reason == reason)
+}
+
+// lookAhead returns the files that follow the pointer.
+func (c *chooser) lookAhead(ctx context.Context, far bool) ([]*file, error) {
+	list := c.listNear
+	if far {
+		list = c.listFar
+	}
+	if err := list(ctx); err != nil {
+		return nil, err
+	}
+	return c.newerFiles(ctx)
+}
+
+func isBehind(newer []*file) bool {
+	return slices.ContainsFunc(newer, func(f *file) bool { return f.committed })
+}
+
+// walk tries the files that next gives, until one verifies or there is none.
+func (c *chooser) walk(ctx context.Context, next func(context.Context) (pick, error)) (*target, error) {
+	for {
+		picked, err := next(ctx)
+		if err != nil || picked.file == nil {
+			return nil, err
+		}
+		if picked.doubt != nil {
+			err = c.weighDoubt(ctx, picked)
+		} else if verified, tryErr := c.try(ctx, picked.file); verified {
+			return &target{file: picked.file, proof: picked.proof}, nil
+		} else {
+			err = tryErr
+		}
+		if err != nil {
+			return nil, err
+		}
+		if c.cursor, c.steps = picked.file, c.steps+1; picked.doubt != nil {
+			// No file of this version can be trusted to lead further.
+			c.cursor = &file{FileName: picked.FileName}
+		}
+	}
+}
+
+// weighDoubt refuses if the doubt matters, which it does not when none of the rivals verifies.
+func (c *chooser) weighDoubt(ctx context.Context, picked pick) error {
+	var usable []string
+	for _, rival := range picked.rivals {
+		verified, err := c.try(ctx, rival)
+		if err != nil {
+			return err
+		}
+		if verified {
+			usable = append(usable, rival.location)
+		}
+	}
+	if len(usable) == 0 {
+		return nil
+	}
+	return picked.doubt.offering(usable...)
+}
+
+// try reads a file and verifies all that it needs.
+func (c *chooser) try(ctx context.Context, f *file) (verified bool, err error) {
+	uuid := c.knownUUID()
+	if err := c.read(ctx, f); err != nil || f.damage != nil {
+		return false, err
+	}
+	if uuid != "" && f.uuid != "" && f.uuid != uuid {
+		return false, refuse(UnknownIdentity, "%s has table-uuid %s, and this table has %s", f.location, f.uuid, uuid)
+	}
+	if f.metadata.Encrypted {
+		return false, refuseEncrypted()
+	}
+	err = c.verifier.verify(ctx, f.metadata)
+	found := asDamage(err)
+	if found == nil {
+		return err == nil, err
+	}
+	c.firstDamage = cmp.Or(c.firstDamage, found)
+	if found.inherited {
+		c.sharedLoss = cmp.Or(c.sharedLoss, found)
+	}
+	return false, nil
+}
+
+func (c *chooser) alongTrail(context.Context) (pick, error) {
+	parent := c.cursor.parent
+	if parent != nil && c.distance(parent, c.steps+1) > c.options.MaxRollback {
+		return pick{}, c.pastLimit()
+	}
+	return pick{file: parent, proof: Proven}, nil
+}
+
+func (c *chooser) alongTrailOrListing(ctx context.Context) (pick, error) {
+	if c.cursor.parent != nil || c.cursor.Naming != c.pointer.Naming {
+		return c.alongTrail(ctx)
+	}
+	floor := max(0, c.pointer.Version-c.options.MaxRollback)
+	picked, err := c.searchBelow(ctx, c.cursor, floor, func(*file, identity) bool { return true })
+	if err == nil && picked.file == nil && floor > 0 || picked.file != nil && c.distance(picked.file, 0) > c.options.MaxRollback {
+		return pick{}, c.pastLimit()
+	}
+	return picked, err
+}
+
+// distance counts the versions from the pointer back to a file that is so many steps away.
+func (h *history) distance(f *file, steps int64) int64 {
+	if f.Naming != h.pointer.Naming {
+		return steps
+	}
+	return max(steps, h.pointer.Version-f.Version)
+}
+
+// objection refuses a rollback that would lose more than has been lost already.
+func (c *chooser) objection(found *damage, chosen *target) *stop {
+	var refusal *stop
+	lost := cmp.Or(c.sharedLoss, found)
+	if restorable, ok := errors.AsType[*store.RestorableError](lost.cause); ok {
+		refusal = refuse(Restorable, "the versioned bucket still holds %s, and restoring it loses nothing", lost.location).
+			then("Remove the delete marker: " + restorable.Command)
+	} else if c.sharedLoss != nil {
+		refusal = refuse(SharedFileLost, "%s. Later commits are whole and share that file, so a rollback would throw them away", lost.Error()).
+			then("Restore that file from a backup or a replica, which loses nothing.")
+	}
+	if refusal != nil && chosen != nil {
+		refusal.offering(chosen.location)
+	}
+	return refusal
+}
+
+func (c *chooser) pastLimit() *stop {
+	return refuse(RollbackLimit, "no file within %d versions of the pointer verifies%s", c.options.MaxRollback, c.damageSeen()).
+		then("Check the endpoint and the bucket. To go further back, raise --max-rollback (spec.maxRollback).")
+}
+
+func (c *chooser) noTarget() *stop {
+	if c.firstDamage == nil {
+		return refuse(NoTarget, "no readable metadata file of this table is left").
+			then("Check the endpoint and the bucket. If they are right, restore the table's metadata folder from a backup.")
+	}
+	return refuse(NoTarget, "no earlier metadata file verifies%s", c.damageSeen()).then("Restore the missing files from a backup.")
+}
+
+func (c *chooser) damageSeen() string {
+	if c.firstDamage == nil {
+		return ""
+	}
+	return "; in the newest that can be read, " + c.firstDamage.Error()
+}
+
+func refuseEncrypted() *stop {
+	return refuse(Encrypted, "the table is encrypted, and the metastore holds a hash of its metadata that moving the pointer would invalidate").
+		then("Restore the lost file from a backup.")
+}
+
+// catchUp handles a catalog that is behind the store. It moves forward only when asked.
+func (c *chooser) catchUp(ctx context.Context, newer []*file) (*target, error) {
+	if !c.options.RollForward {
+		return nil, refuse(CatalogBehind, "%s", behindMessage(newer)).then(behindAdvice)
+	}
+	if err := c.listToEnd(ctx); err != nil {
+		return nil, err
+	}
+	c.cursor = &file{FileName: iceberg.FileName{Naming: c.pointer.Naming, Version: c.numbered()[0].Version + 1}}
+	c.firstDamage, c.sharedLoss = nil, nil
+	chosen, err := c.walk(ctx, func(ctx context.Context) (pick, error) {
+		picked, err := c.searchBelow(ctx, c.cursor, c.pointer.Version+1, c.follows)
+		if picked.file != nil && picked.Version <= c.pointer.Version {
+			return pick{}, nil
+		}
+		return picked, err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case c.sharedLoss != nil:
+		return nil, c.objection(c.sharedLoss, chosen)
+	case chosen == nil:
+		return nil, refuse(NoTarget, "the catalog is behind the store, but no newer file verifies%s", c.damageSeen())
+	}
+	chosen.forward = true
+	return chosen, nil
+}
+
+const behindAdvice = "If the metastore's database was restored from a backup, --roll-forward (spec.rollForward) moves to the newest file."
+
+func behindMessage(newer []*file) string {
+	return fmt.Sprintf("the catalog is behind the store, where this table has later commits, up to version %d at least", newer[0].Version)
+}
+
+// requested checks the file that the user named.
+func (c *chooser) requested(ctx context.Context, location string) (*target, error) {
+	named := &file{location: location}
+	named.FileName, _ = iceberg.ParseFileName(location)
+	verified, err := c.try(ctx, named)
+	switch {
+	case isRefusal(err, UnknownIdentity):
+		return nil, refuse(BadTarget, "%s: it is another table's", err.Error())
+	case err != nil:
+		return nil, err
+	case !verified:
+		return nil, refuse(BadTarget, "%s cannot be the target: %s", location, cmp.Or(named.damage, c.firstDamage).Error())
+	}
+	forward := named.Naming == c.pointer.Naming && named.Version > c.pointer.Version
+	return &target{file: named, proof: Requested, forward: forward}, nil
+}
+
+// resolveTarget reads a bare file name as one in the pointer's folder.
+func resolveTarget(to, pointer string) string {
+	if to = strings.TrimSpace(to); strings.Contains(to, "/") {
+		return to
+	}
+	folder, _ := iceberg.Split(pointer)
+	return folder + "/" + to
+}

@@ -1,0 +1,95 @@
+package repair
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf16"
+
+	"hms-operator.io/hms-operator/internal/catalog"
+	"hms-operator.io/hms-operator/internal/iceberg"
+)
+
+const (
+	recordVersion = 1
+	maxForks      = 16
+)
+
+// record is kept in a parameter of the table, and written in the same commit as the pointer.
+// Every later release must read what this one writes.
+type record struct {
+	Version int    `json:"version"`
+	Run     string `json:"run,omitempty"`
+	UUID    string `json:"uuid,omitempty"`
+	// Repair is what the last run did.
+	Repair *Result `json:"repair,omitempty"`
+	// Forks are the moves that shape the table's history, oldest first.
+	Forks []fork `json:"forks,omitempty"`
+	// Undo is absent once the repair has been undone.
+	Undo *reversal `json:"undo,omitempty"`
+}
+
+// reversal is the table as it was before a repair.
+type reversal struct {
+	catalog.Change
+	Forks []fork `json:"forks,omitempty"`
+}
+
+// fork is a move of the pointer. It gave up every file that was then newer than its target.
+type fork struct {
+	// From is the base name of the file that the pointer left, and To is the version that it went to.
+	From string    `json:"from"`
+	To   int64     `json:"to"`
+	At   time.Time `json:"at"`
+}
+
+func (k fork) leftBehind(f *file) bool {
+	_, base := iceberg.Split(f.location)
+	return f.Naming == iceberg.MetastoreNaming && f.Version > k.To && (base == k.From || f.described && f.written.Before(k.At))
+}
+
+// forksAfter returns the forks that hold once the pointer has moved to a target.
+func (h *history) forksAfter(chosen *target, now time.Time) []fork {
+	// A target on a branch that was given up brings that branch back.
+	forks := slices.DeleteFunc(slices.Clone(h.record.Forks), func(k fork) bool {
+		return slices.ContainsFunc(slices.Collect(chosen.line()), k.leftBehind)
+	})
+	if chosen.Naming == iceberg.MetastoreNaming {
+		_, from := iceberg.Split(h.table.Pointer())
+		forks = append(forks, fork{From: from, To: chosen.Version, At: now.UTC()})
+	}
+	return forks[max(len(forks)-maxForks, 0):]
+}
+
+// parseRecord returns an empty record for one that is absent, malformed or from a later release.
+func parseRecord(text string) record {
+	var parsed record
+	if json.Unmarshal([]byte(text), &parsed) != nil || parsed.Version != recordVersion {
+		return record{}
+	}
+	return parsed
+}
+
+func (r record) encode() string {
+	r.Version = recordVersion
+	encoded, _ := json.Marshal(r) // holds only strings, numbers and times
+	return asciiJSON(string(encoded))
+}
+
+// asciiJSON escapes all that MySQL's latin1 columns would refuse or turn into '?'.
+func asciiJSON(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if r <= unicode.MaxASCII {
+			escaped.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped.String()
+}

@@ -1,0 +1,90 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/colinmarc/hdfs/v2"
+	"github.com/colinmarc/hdfs/v2/hadoopconf"
+)
+
+const defaultNameNodePort = "8020"
+
+// hdfsCluster connects on first use, and again after a failed try.
+type hdfsCluster struct {
+	options hdfs.ClientOptions
+	timeout time.Duration
+
+	mutex  sync.Mutex
+	client *hdfs.Client
+}
+
+func newHDFS(authority string, timeout time.Duration) (bucket, error) {
+	conf, err := hadoopconf.LoadFromEnvironment()
+	if err != nil {
+		return nil, fmt.Errorf("reading the Hadoop configuration: %w", err)
+	}
+	options := hdfs.ClientOptionsFromConf(conf)
+	if authority != "" {
+		options.Addresses = nameNodes(conf, authority)
+	}
+	options.User = cmp.Or(os.Getenv("HADOOP_USER_NAME"), os.Getenv("USER"), "hive")
+	dial := (&net.Dialer{Timeout: timeout}).DialContext
+	options.NamenodeDialFunc, options.DatanodeDialFunc = dial, dial
+	options.NamenodeReadTimeout, options.NamenodeWriteTimeout = timeout, timeout
+	return fileSystem{openFile: (&hdfsCluster{options: options, timeout: timeout}).open}, nil
+}
+
+func nameNodes(conf hadoopconf.HadoopConf, authority string) []string {
+	if addresses := conf.NamenodesForNameservice(authority); len(addresses) > 0 {
+		return addresses
+	}
+	if _, _, err := net.SplitHostPort(authority); err != nil {
+		authority = net.JoinHostPort(authority, defaultNameNodePort)
+	}
+	return []string{authority}
+}
+
+func (c *hdfsCluster) connect() (*hdfs.Client, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.client == nil {
+		client, err := hdfs.NewClient(c.options)
+		if err != nil {
+			return nil, fmt.Errorf("connecting to HDFS: %s", err.Error())
+		}
+		c.client = client
+	}
+	return c.client, nil
+}
+
+func (c *hdfsCluster) open(_ context.Context, name string) (file, error) {
+	client, err := c.connect()
+	if err != nil {
+		return nil, err
+	}
+	reader, err := client.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return &hdfsFile{reader, c.timeout}, nil
+}
+
+// hdfsFile bounds each read, since the HDFS client takes no context.
+type hdfsFile struct {
+	*hdfs.FileReader
+	timeout time.Duration
+}
+
+func (f *hdfsFile) Read(p []byte) (int, error) {
+	// Past the watchdog's own time-out, so that silence is never taken for a broken read.
+	if err := f.SetDeadline(time.Now().Add(f.timeout + time.Second)); err != nil {
+		return 0, err
+	}
+	return f.FileReader.Read(p)
+}
