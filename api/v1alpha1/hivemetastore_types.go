@@ -23,7 +23,7 @@ type HiveMetastore struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// +kubebuilder:default={}
+	// +kubebuilder:default={database: {type: derby}}
 	// +optional
 	Spec HiveMetastoreSpec `json:"spec,omitzero"`
 	// +kubebuilder:default={"observedGeneration":-1}
@@ -37,7 +37,7 @@ type HiveMetastore struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.replicas) || !has(self.autoscaling)",message="the autoscaler sets the number of replicas: remove replicas, and use autoscaling.minReplicas"
 type HiveMetastoreSpec struct {
 	// Where the metastore keeps its catalog. Default: Derby on a volume.
-	// +kubebuilder:default={}
+	// +kubebuilder:default={type: derby}
 	// +optional
 	Database Database `json:"database,omitzero"`
 	// Where new databases go, such as s3a://bucket/. Default: a folder that only the metastore's own

@@ -20,6 +20,10 @@ const (
 	RecordKey = "hms-operator.repair"
 )
 
+// LockOnlyProperty, in a metastore's configuration, tells a repair not to ask it to compare and
+// swap. Hive 4.0.1 on Derby fails every such alter, and only after 20 seconds of retries.
+const LockOnlyProperty = "metastore.hms-operator.lock.only"
+
 // DefaultCatalog is the only catalog before Hive 3, and the usual one since.
 const DefaultCatalog = "hive"
 
@@ -83,6 +87,7 @@ type Column struct {
 type Table struct {
 	Name       Name
 	Created    time.Time
+	Location   string
 	Parameters map[string]string
 	Columns    []Column
 	ViewText   string

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"hms-operator.io/hms-operator/internal/catalog"
 	"hms-operator.io/hms-operator/internal/database"
 )
 
@@ -47,6 +48,7 @@ func (s Settings) databaseDefaults() []property {
 		return []property{
 			{name: "javax.jdo.option.ConnectionURL", value: "jdbc:derby:" + DerbyDir, fixed: "Derby must stay on its volume"},
 			{name: "javax.jdo.option.ConnectionUserName", value: "APP", fixed: "Derby's schema belongs to that user"},
+			{name: catalog.LockOnlyProperty, value: "true"},
 		}
 	}
 	driver, address := mariadbURL(*s.Database)

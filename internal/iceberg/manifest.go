@@ -1,15 +1,6 @@
 package iceberg
 
-import (
-	"bufio"
-	"bytes"
-	"errors"
-	"io"
-	"strings"
-
-	"github.com/twmb/avro"
-	"github.com/twmb/avro/ocf"
-)
+import "io"
 
 // Manifest is one entry of a manifest list.
 type Manifest struct {
@@ -73,69 +64,4 @@ func (m Manifest) entries() int {
 		return 1
 	}
 	return int(*m.Added) + int(*m.Existing) + int(*m.Deleted)
-}
-
-func readAvro[Record any](source io.Reader, visit func(Record)) (length int64, err error) {
-	input := &guard{source: source, limit: MaxFileBytes}
-	tail := &lastBytes{}
-	buffered := bufio.NewReader(io.TeeReader(input, tail))
-	if start, _ := buffered.Peek(4); string(start) == "PAR1" || string(start) == "AGS1" {
-		return 0, errorOf(ErrUnsupported, "it is Parquet or encrypted, not plain Avro")
-	}
-	if err = decodeAvro(buffered, visit); err == nil {
-		return input.read, nil
-	}
-	if _, drainErr := io.Copy(io.Discard, buffered); errors.Is(drainErr, ErrTooLarge) {
-		return 0, drainErr
-	}
-	return 0, explainAvro(err, input.read, tail)
-}
-
-func decodeAvro[Record any](source io.Reader, visit func(Record)) error {
-	reader, err := ocf.NewReader(source, ocf.WithSchemaOpts(avro.WithLaxNames(nil)))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = reader.Close() }()
-	for {
-		var record Record
-		if err := reader.Decode(&record); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		visit(record)
-	}
-}
-
-// signsOfDamage are the Avro library's words for a file that no reader gets through. Any other
-// error may be the library's own limit, and so is no evidence.
-var signsOfDamage = []string{"invalid magic", "sync marker mismatch", "invalid negative block", "corrupt input", "CRC mismatch"}
-
-func explainAvro(err error, length int64, tail *lastBytes) error {
-	switch {
-	case length == 0:
-		return errorOf(ErrInvalid, "it is empty")
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return errorOf(ErrInvalid, "it is cut short, after %d bytes", length)
-	case bytes.Equal(tail.bytes, make([]byte, syncMarkerBytes)):
-		return errorOf(ErrInvalid, "it ends in NUL bytes")
-	}
-	for _, sign := range signsOfDamage {
-		if strings.Contains(err.Error(), sign) {
-			return errorOf(ErrInvalid, "it is damaged Avro (%s)", sign)
-		}
-	}
-	return errorOf(ErrUnsupported, "it cannot be decoded: %s", err.Error())
-}
-
-// A whole Avro file ends in a random marker of this length.
-const syncMarkerBytes = 16
-
-type lastBytes struct{ bytes []byte }
-
-func (l *lastBytes) Write(p []byte) (int, error) {
-	l.bytes = append(l.bytes, p[max(len(p)-syncMarkerBytes, 0):]...)
-	l.bytes = l.bytes[max(len(l.bytes)-syncMarkerBytes, 0):]
-	return len(p), nil
 }

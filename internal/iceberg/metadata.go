@@ -23,6 +23,8 @@ type Metadata struct {
 	FormatVersion int
 	// UUID can be empty in format version 1.
 	UUID string
+	// Location is the table's folder.
+	Location string
 	// UpdatedMs is when the file was written, by its writer's clock.
 	UpdatedMs int64
 	// Log holds the files that this one was built on, oldest first. Views keep none.
@@ -74,7 +76,7 @@ type document struct {
 	present map[string]bool
 
 	formatVersion     int
-	uuid              string
+	uuid, location    string
 	updatedMs         int64
 	log               []LogEntry
 	encrypted         bool
@@ -125,7 +127,7 @@ func (d *document) table() (*Metadata, error) {
 		return nil, err
 	}
 	metadata := &Metadata{
-		Kind: Table, FormatVersion: d.formatVersion, UUID: d.uuid, UpdatedMs: d.updatedMs, Log: d.log,
+		Kind: Table, FormatVersion: d.formatVersion, UUID: d.uuid, Location: d.location, UpdatedMs: d.updatedMs, Log: d.log,
 		Encrypted: d.encrypted, SnapshotCount: len(d.snapshotIDs),
 		PartitionSpec: d.specs[d.defaultSpecID], SortOrder: d.orders[d.defaultOrderID],
 	}
@@ -190,7 +192,7 @@ func (d *document) view() (*Metadata, error) {
 	if !listed {
 		return nil, errorOf(ErrInvalid, "its current version %d is not among its versions", d.currentVersionID)
 	}
-	metadata := &Metadata{Kind: View, FormatVersion: d.formatVersion, UUID: d.uuid}
+	metadata := &Metadata{Kind: View, FormatVersion: d.formatVersion, UUID: d.uuid, Location: d.location}
 	for _, version := range d.versions {
 		metadata.UpdatedMs = max(metadata.UpdatedMs, version.TimestampMs)
 	}

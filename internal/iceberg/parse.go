@@ -215,7 +215,7 @@ func (p *parser) scalar(name string) any {
 	case "table-uuid", "view-uuid":
 		return &p.uuid
 	case "location":
-		return new(string)
+		return &p.location
 	case "last-column-id":
 		return new(int64)
 	case "last-updated-ms":

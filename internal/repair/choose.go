@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"hms-operator.io/hms-operator/internal/iceberg"
 	"hms-operator.io/hms-operator/internal/store"
@@ -61,8 +60,8 @@ func (c *chooser) choose(ctx context.Context, found *damage) (*target, error) {
 			chosen, err = c.walk(ctx, c.alongTrailOrListing)
 		}
 	}
-	if refusal := c.objection(found, chosen); refusal != nil && (err == nil || isRefusal(err, "")) {
-		return nil, refusal
+	if err == nil || isRefusal(err, "") {
+		err = cmp.Or(c.objection(ctx, found, chosen), err)
 	}
 	if err != nil {
 		return nil, err
@@ -193,17 +192,26 @@ func (h *history) distance(f *file, steps int64) int64 {
 }
 
 // objection refuses a rollback that would lose more than has been lost already.
-func (c *chooser) objection(found *damage, chosen *target) *stop {
+func (c *chooser) objection(ctx context.Context, found *damage, chosen *target) error {
+	lost, restore := cmp.Or(c.sharedLoss, found), ""
+	if errors.Is(lost.cause, store.ErrNotFound) {
+		var err error
+		if restore, err = c.lake.store.RestoreCommand(ctx, lost.location); err != nil {
+			return fail(StoreError, "the store could not be asked for earlier versions of %s: %v", lost.location, err)
+		}
+	}
 	var refusal *stop
-	lost := cmp.Or(c.sharedLoss, found)
-	if restorable, ok := errors.AsType[*store.RestorableError](lost.cause); ok {
+	switch {
+	case restore != "":
 		refusal = refuse(Restorable, "the versioned bucket still holds %s, and restoring it loses nothing", lost.location).
-			then("Remove the delete marker: " + restorable.Command)
-	} else if c.sharedLoss != nil {
+			then("Remove the delete marker: " + restore)
+	case c.sharedLoss != nil:
 		refusal = refuse(SharedFileLost, "%s. Later commits are whole and share that file, so a rollback would throw them away", lost.Error()).
 			then("Restore that file from a backup or a replica, which loses nothing.")
+	default:
+		return nil
 	}
-	if refusal != nil && chosen != nil {
+	if chosen != nil {
 		refusal.offering(chosen.location)
 	}
 	return refusal
@@ -232,65 +240,4 @@ func (c *chooser) damageSeen() string {
 func refuseEncrypted() *stop {
 	return refuse(Encrypted, "the table is encrypted, and the metastore holds a hash of its metadata that moving the pointer would invalidate").
 		then("Restore the lost file from a backup.")
-}
-
-// catchUp handles a catalog that is behind the store. It moves forward only when asked.
-func (c *chooser) catchUp(ctx context.Context, newer []*file) (*target, error) {
-	if !c.options.RollForward {
-		return nil, refuse(CatalogBehind, "%s", behindMessage(newer)).then(behindAdvice)
-	}
-	if err := c.listToEnd(ctx); err != nil {
-		return nil, err
-	}
-	c.cursor = &file{FileName: iceberg.FileName{Naming: c.pointer.Naming, Version: c.numbered()[0].Version + 1}}
-	c.firstDamage, c.sharedLoss = nil, nil
-	chosen, err := c.walk(ctx, func(ctx context.Context) (pick, error) {
-		picked, err := c.searchBelow(ctx, c.cursor, c.pointer.Version+1, c.follows)
-		if picked.file != nil && picked.Version <= c.pointer.Version {
-			return pick{}, nil
-		}
-		return picked, err
-	})
-	switch {
-	case err != nil:
-		return nil, err
-	case c.sharedLoss != nil:
-		return nil, c.objection(c.sharedLoss, chosen)
-	case chosen == nil:
-		return nil, refuse(NoTarget, "the catalog is behind the store, but no newer file verifies%s", c.damageSeen())
-	}
-	chosen.forward = true
-	return chosen, nil
-}
-
-const behindAdvice = "If the metastore's database was restored from a backup, --roll-forward (spec.rollForward) moves to the newest file."
-
-func behindMessage(newer []*file) string {
-	return fmt.Sprintf("the catalog is behind the store, where this table has later commits, up to version %d at least", newer[0].Version)
-}
-
-// requested checks the file that the user named.
-func (c *chooser) requested(ctx context.Context, location string) (*target, error) {
-	named := &file{location: location}
-	named.FileName, _ = iceberg.ParseFileName(location)
-	verified, err := c.try(ctx, named)
-	switch {
-	case isRefusal(err, UnknownIdentity):
-		return nil, refuse(BadTarget, "%s: it is another table's", err.Error())
-	case err != nil:
-		return nil, err
-	case !verified:
-		return nil, refuse(BadTarget, "%s cannot be the target: %s", location, cmp.Or(named.damage, c.firstDamage).Error())
-	}
-	forward := named.Naming == c.pointer.Naming && named.Version > c.pointer.Version
-	return &target{file: named, proof: Requested, forward: forward}, nil
-}
-
-// resolveTarget reads a bare file name as one in the pointer's folder.
-func resolveTarget(to, pointer string) string {
-	if to = strings.TrimSpace(to); strings.Contains(to, "/") {
-		return to
-	}
-	folder, _ := iceberg.Split(pointer)
-	return folder + "/" + to
 }

@@ -94,7 +94,7 @@ func (r *run) mend(ctx context.Context, table *catalog.Table, judged verdict, re
 	result.To, result.Proof, result.Notes = chosen.location, chosen.proof, chosen.notes
 	switch {
 	case chosen.forward && chosen.proof != Requested:
-		result.Reason = CatalogBehind
+		result.Reason, result.Problem = CatalogBehind, cmp.Or(result.Problem, "the table reads, but the store has later commits than the catalog")
 	case judged.damage != nil:
 		result.Reason = judged.damage.reason
 	default:

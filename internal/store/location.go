@@ -62,6 +62,14 @@ func SpellLike(text, model string) string {
 	return modelPlace.scheme + strings.TrimPrefix(text, place.scheme)
 }
 
+// SamePlace reports whether two locations differ only in spelling.
+func SamePlace(a, b string) bool {
+	first, firstErr := parseLocation(strings.TrimRight(a, "/"))
+	second, secondErr := parseLocation(strings.TrimRight(b, "/"))
+	first.scheme = second.scheme
+	return firstErr == nil && secondErr == nil && first == second
+}
+
 // NormalizeEndpoint checks a service's URL and drops a trailing slash.
 func NormalizeEndpoint(endpoint string) (string, error) {
 	endpoint = strings.TrimRight(strings.TrimSpace(endpoint), "/")

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
@@ -77,6 +76,8 @@ type s3Bucket struct {
 	name   string
 	// region is set once S3 has said that the bucket is in another region than the client's.
 	region atomic.Pointer[string]
+	// unversioned is set once S3 has said that the bucket keeps no versions.
+	unversioned atomic.Bool
 }
 
 func (b *s3Bucket) inRegion(options *s3.Options) {
@@ -86,7 +87,7 @@ func (b *s3Bucket) inRegion(options *s3.Options) {
 func (b *s3Bucket) open(ctx context.Context, key string) (io.ReadCloser, error) {
 	object, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: &key}, b.inRegion)
 	if err != nil {
-		return nil, b.explain(ctx, key, err)
+		return nil, b.explain(key, err)
 	}
 	return object.Body, nil
 }
@@ -97,7 +98,7 @@ func (b *s3Bucket) openTail(ctx context.Context, key string) (io.ReadCloser, int
 		return http.NoBody, 0, nil
 	}
 	if err != nil {
-		return nil, 0, b.explain(ctx, key, err)
+		return nil, 0, b.explain(key, err)
 	}
 	_, total, _ := strings.Cut(aws.ToString(object.ContentRange), "/")
 	if size, err := strconv.ParseInt(total, 10, 64); err == nil {
@@ -116,7 +117,7 @@ func (b *s3Bucket) folder(path string) Lister {
 		for pages.HasMorePages() && len(names) < limit {
 			page, err := pages.NextPage(ctx, b.inRegion)
 			if err != nil {
-				return nil, b.explain(ctx, "", err)
+				return nil, b.explain("", err)
 			}
 			for _, object := range page.Contents {
 				names = append(names, strings.TrimPrefix(aws.ToString(object.Key), path))
@@ -127,7 +128,7 @@ func (b *s3Bucket) folder(path string) Lister {
 }
 
 // explain sorts an error. Only the code NoSuchKey is evidence: any proxy can answer a bare 404.
-func (b *s3Bucket) explain(ctx context.Context, key string, err error) error {
+func (b *s3Bucket) explain(key string, err error) error {
 	response, ok := errors.AsType[*awshttp.ResponseError](err)
 	if !ok || response.HTTPStatusCode() == 0 {
 		return err
@@ -141,9 +142,6 @@ func (b *s3Bucket) explain(ctx context.Context, key string, err error) error {
 		return fmt.Errorf("bucket %s is in region %s", b.name, region)
 	}
 	if code == "NoSuchKey" && status == http.StatusNotFound && key != "" {
-		if response.Response.Header.Get("X-Amz-Delete-Marker") == "true" {
-			return b.restorable(ctx, key, response.Response.Header.Get("X-Amz-Version-Id"))
-		}
 		return ErrNotFound
 	}
 	text := fmt.Sprintf("S3 answered %d %s", status, code)
@@ -154,24 +152,4 @@ func (b *s3Bucket) explain(ctx context.Context, key string, err error) error {
 		text += ": check the credentials, and grant s3:GetObject and s3:ListBucket, without which S3 hides that a file is missing"
 	}
 	return &refusal{status, text}
-}
-
-// restorable looks behind a delete marker, which can outlive every version of its file.
-func (b *s3Bucket) restorable(ctx context.Context, key, marker string) error {
-	versions, err := b.client.ListObjectVersions(ctx, &s3.ListObjectVersionsInput{Bucket: &b.name, Prefix: &key}, b.inRegion)
-	if err == nil {
-		if len(versions.Versions) == 0 {
-			return ErrNotFound
-		}
-		for _, candidate := range versions.DeleteMarkers {
-			if aws.ToBool(candidate.IsLatest) && aws.ToString(candidate.Key) == key {
-				marker = aws.ToString(candidate.VersionId)
-			}
-		}
-	}
-	command := []string{"aws", "s3api", "delete-object", "--bucket", b.name, "--key", key, "--version-id", cmp.Or(marker, "ID_OF_THE_DELETE_MARKER")}
-	if endpoint := b.client.Options().BaseEndpoint; endpoint != nil {
-		command = append(command, "--endpoint-url", *endpoint)
-	}
-	return &RestorableError{Command: shellescape.QuoteCommand(command)}
 }

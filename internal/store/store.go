@@ -23,15 +23,6 @@ var (
 	ErrUnknownScheme = errors.New("unknown scheme")
 )
 
-// RestorableError is an ErrNotFound for a file that a versioned bucket still holds.
-type RestorableError struct {
-	// Command brings the file back.
-	Command string
-}
-
-func (*RestorableError) Error() string { return "deleted, but the versioned bucket still holds it" }
-func (*RestorableError) Unwrap() error { return ErrNotFound }
-
 // Store is all that a repair may do to a lake.
 type Store interface {
 	// Read hands the file to parse, again on each retry. Read returns parse's error only if the
@@ -41,6 +32,8 @@ type Store interface {
 	Size(ctx context.Context, location string) (int64, error)
 	// Folder opens a folder for listing.
 	Folder(location string) Lister
+	// RestoreCommand returns a command that brings back a file that a versioned S3 bucket still holds, or "".
+	RestoreCommand(ctx context.Context, location string) (string, error)
 }
 
 // Lister returns up to limit names of files that start with prefix, in byte order.
@@ -139,6 +132,17 @@ func (r *Router) Folder(location string) Lister {
 		})
 		return names, err
 	}
+}
+
+// RestoreCommand implements Store.
+func (r *Router) RestoreCommand(ctx context.Context, location string) (command string, err error) {
+	err = r.do(ctx, location, func(ctx context.Context, b bucket, path string, _ func()) (err error) {
+		if versioned, isS3 := b.(*s3Bucket); isS3 {
+			command, err = versioned.restoreCommand(ctx, path)
+		}
+		return err
+	})
+	return command, err
 }
 
 // request is one try at a store. It calls alive whenever bytes arrive.

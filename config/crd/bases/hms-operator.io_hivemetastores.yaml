@@ -62,7 +62,9 @@ spec:
           metadata:
             type: object
           spec:
-            default: {}
+            default:
+              database:
+                type: derby
             description: HiveMetastoreSpec is the metastore that is wanted.
             properties:
               autoscaling:
@@ -102,7 +104,8 @@ spec:
                   ConfigMap, so give a secret as ${env.NAME}, with NAME set through podTemplate.
                 type: object
               database:
-                default: {}
+                default:
+                  type: derby
                 description: 'Where the metastore keeps its catalog. Default: Derby
                   on a volume.'
                 properties:

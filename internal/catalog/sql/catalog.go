@@ -29,6 +29,8 @@ type Catalog struct {
 	options catalog.Options
 	// inCatalog is the condition, on DBS as d, that picks the Hive catalog.
 	inCatalog condition
+	// unquotedLocks is set before schema 4, whose lock tables have lower-case names on PostgreSQL.
+	unquotedLocks bool
 }
 
 type condition struct {
@@ -57,7 +59,9 @@ func (c *Catalog) inspectSchema(ctx context.Context) error {
 	if err != nil {
 		return c.db.Explain(err)
 	}
-	switch major, _, _ := strings.Cut(schema.Version, "."); major {
+	major, _, _ := strings.Cut(schema.Version, ".")
+	c.unquotedLocks = major != "4"
+	switch major {
 	case "":
 		return fmt.Errorf("the database %q at %s holds no metastore schema: check its name", c.db.Config.Name, c.db.Config.Address())
 	case "2":
@@ -153,11 +157,11 @@ func (c *Catalog) readRow(ctx context.Context, source database.Querier, name cat
 	var text sql.NullString
 	found := false
 	err := database.Each(ctx, source, c.db.SQL(`
-		SELECT t."TBL_ID", t."CREATE_TIME", t."VIEW_ORIGINAL_TEXT", s."CD_ID"
+		SELECT t."TBL_ID", t."CREATE_TIME", t."VIEW_ORIGINAL_TEXT", s."CD_ID", COALESCE(s."LOCATION", '')
 		FROM "TBLS" t JOIN "DBS" d ON d."DB_ID" = t."DB_ID" LEFT JOIN "SDS" s ON s."SD_ID" = t."SD_ID"
 		WHERE d."NAME" = ? AND t."TBL_NAME" = ? AND `+c.inCatalog.text),
 		append([]any{name.Database, name.Table}, c.inCatalog.arguments...),
-		[]any{&table.id, &created, &text, &table.columnsKey},
+		[]any{&table.id, &created, &text, &table.columnsKey, &table.Location},
 		func() { found, table.Created, table.ViewText = true, time.Unix(created, 0), text.String })
 	if err != nil || !found {
 		return nil, cmp.Or(err, catalog.ErrNoSuchTable)

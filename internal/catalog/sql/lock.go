@@ -2,11 +2,20 @@ package sql
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"hms-operator.io/hms-operator/internal/catalog"
 	"hms-operator.io/hms-operator/internal/database"
 )
+
+// onLocks adapts a statement on the lock tables to the schema's spelling of their names.
+func (c *Catalog) onLocks(statement string) string {
+	if c.unquotedLocks {
+		return strings.ReplaceAll(statement, `"`, "")
+	}
+	return statement
+}
 
 // sortLocks returns the table's expired locks, or else one that is live.
 func (c *Catalog) sortLocks(ctx context.Context, source database.Querier, name catalog.Name) ([]catalog.Lock, *catalog.Lock, error) {
@@ -32,10 +41,10 @@ func (c *Catalog) locks(ctx context.Context, source database.Querier, filter con
 	}
 	var lock catalog.Lock
 	var heartbeatMs, nowMs int64
-	err = database.Each(ctx, source, c.db.SQL(`
+	err = database.Each(ctx, source, c.db.SQL(c.onLocks(`
 		SELECT "HL_LOCK_EXT_ID", "HL_DB", COALESCE("HL_TABLE", ''), COALESCE("HL_TXNID", 0), "HL_USER", "HL_HOST",
 			COALESCE("HL_AGENT_INFO", ''), "HL_LAST_HEARTBEAT", `+clock+`
-		FROM "HIVE_LOCKS" WHERE `+filter.text+` ORDER BY "HL_LOCK_EXT_ID"`), filter.arguments,
+		FROM "HIVE_LOCKS" WHERE `+filter.text+` ORDER BY "HL_LOCK_EXT_ID"`)), filter.arguments,
 		[]any{&lock.ID, &lock.Table.Database, &lock.Table.Table, &lock.Transaction, &lock.User, &lock.Host, &lock.Agent, &heartbeatMs, &nowMs},
 		func() {
 			lock.Heartbeat, now = time.UnixMilli(heartbeatMs), time.UnixMilli(nowMs)
@@ -46,7 +55,7 @@ func (c *Catalog) locks(ctx context.Context, source database.Querier, filter con
 
 // deleteLock spares a lock whose holder has come back to life since it was read.
 func (c *Catalog) deleteLock(ctx context.Context, target executor, lock catalog.Lock) error {
-	return c.exec(ctx, target, `DELETE FROM "HIVE_LOCKS" WHERE "HL_LOCK_EXT_ID" = ? AND "HL_LAST_HEARTBEAT" = ?`,
+	return c.exec(ctx, target, c.onLocks(`DELETE FROM "HIVE_LOCKS" WHERE "HL_LOCK_EXT_ID" = ? AND "HL_LAST_HEARTBEAT" = ?`),
 		lock.ID, lock.Heartbeat.UnixMilli())
 }
 

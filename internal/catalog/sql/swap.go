@@ -96,7 +96,7 @@ func (c *Catalog) beginExcludingNewLocks(ctx context.Context) (*sql.Tx, error) {
 	if c.db.Config.Engine == database.Postgres {
 		limitIdling = fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = %d", swapTimeout.Milliseconds())
 	}
-	for _, statement := range []string{limitIdling, `SELECT "NL_NEXT" FROM "NEXT_LOCK_ID" FOR UPDATE`} {
+	for _, statement := range []string{limitIdling, c.onLocks(`SELECT "NL_NEXT" FROM "NEXT_LOCK_ID" FOR UPDATE`)} {
 		if err := c.exec(ctx, tx, statement); err != nil {
 			return nil, errors.Join(err, tx.Rollback())
 		}

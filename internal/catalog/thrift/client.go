@@ -124,6 +124,12 @@ func isServerError(err error) bool {
 	return answered
 }
 
+// setting returns a property of the server, or "" if it is unset or cannot be asked for.
+func (c *Catalog) setting(ctx context.Context, name string) string {
+	value, _ := c.read(ctx, "get_config_value", wire.String(name), wire.String(""))
+	return value.Text()
+}
+
 // qualified names a database for the calls that have no field for its catalog.
 func (c *Catalog) qualified(database string) wire.Value {
 	if c.options.Catalog == catalog.DefaultCatalog {

@@ -187,11 +187,11 @@ func (c *Catalog) lockExpiry(ctx context.Context) time.Duration {
 	if c.options.LockExpiry > 0 {
 		return c.options.LockExpiry
 	}
-	setting, _ := c.read(ctx, "get_config_value", wire.String("hive.txn.timeout"), wire.String(""))
-	if seconds, err := strconv.Atoi(setting.Text()); err == nil && seconds > 0 {
+	setting := c.setting(ctx, "hive.txn.timeout")
+	if seconds, err := strconv.Atoi(setting); err == nil && seconds > 0 {
 		return time.Duration(seconds) * time.Second
 	}
-	if expiry, err := time.ParseDuration(setting.Text()); err == nil && expiry > 0 {
+	if expiry, err := time.ParseDuration(setting); err == nil && expiry > 0 {
 		return expiry
 	}
 	return catalog.DefaultLockExpiry

@@ -58,7 +58,7 @@ func (c *Catalog) alterOnce(ctx context.Context, swap catalog.Swap, lock *heldLo
 	}
 	// The server can compare only a pointer that is there both before and after.
 	tried := attempt{
-		compared: swap.From != "" && change.Parameters[catalog.PointerKey] != "" && !c.compareFails.Load(),
+		compared: swap.From != "" && change.Parameters[catalog.PointerKey] != "" && c.canCompare(ctx),
 		columns:  len(change.Columns) > 0,
 	}
 	// Without this the server lists every file of the table.
@@ -84,6 +84,10 @@ func (c *Catalog) alterOnce(ctx context.Context, swap catalog.Swap, lock *heldLo
 		c.qualified(swap.Name.Database), wire.String(swap.Name.Table),
 		editTable(raw, change).Value(), wire.Struct{{ID: 1, Value: wire.StringMap(environment)}}.Value())
 	return tried, err
+}
+
+func (c *Catalog) canCompare(ctx context.Context) bool {
+	return !c.compareFails.Load() && c.setting(ctx, catalog.LockOnlyProperty) != "true"
 }
 
 // isDerbyCompareFault recognises Hive 4.0.1 on Derby, which fails every alter whose expectation

@@ -22,7 +22,8 @@ const (
 	tableViewOriginal = 10
 	tableViewExpanded = 11
 
-	storageColumns = 1
+	storageColumns  = 1
+	storageLocation = 2
 
 	columnName    = 1
 	columnType    = 2
@@ -128,7 +129,9 @@ func decodeTable(raw wire.Struct) *catalog.Table {
 		Parameters: raw.Get(tableParameters).StringMap(),
 		ViewText:   raw.Get(tableViewOriginal).Text(),
 	}
-	for _, item := range raw.Get(tableStorage).Struct().Get(storageColumns).List() {
+	storage := raw.Get(tableStorage).Struct()
+	table.Location = storage.Get(storageLocation).Text()
+	for _, item := range storage.Get(storageColumns).List() {
 		column := item.Struct()
 		table.Columns = append(table.Columns, catalog.Column{
 			Name: column.Get(columnName).Text(), Type: column.Get(columnType).Text(), Comment: column.Get(columnComment).Text(),
