@@ -5,6 +5,9 @@ HIVE_VERSION ?= 4.0.1
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
 
+# The property tests draw the same cases on every run, unless another seed is given.
+export RAPID_SEED ?= 1
+
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .DEFAULT_GOAL := help

@@ -9,9 +9,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// maxParameterLength is the default of iceberg.hive.table-property-max-size, past which Iceberg's
-// writers leave a parameter out.
-const maxParameterLength = 32672
+// MaxParameterLength is the longest table parameter that a metastore takes. Iceberg's writers leave
+// a longer one out.
+const MaxParameterLength = 32672
 
 // SummaryValues decodes the snapshot's summary. A malformed one has no values.
 func (s Snapshot) SummaryValues() map[string]string { return ParseSummary(s.Summary) }
@@ -56,7 +56,7 @@ func (m *Metadata) HiveParameters() map[string]string {
 
 func compact(value jsontext.Value) string {
 	value = value.Clone()
-	if value.Compact(lenient) != nil || len(value) > maxParameterLength {
+	if value.Compact(lenient) != nil || len(value) > MaxParameterLength {
 		return ""
 	}
 	return string(value)

@@ -284,7 +284,7 @@ func (p *parser) readList(name string, add func(jsontext.Value)) error {
 }
 
 func (p *parser) decode(member string, raw jsontext.Value, target any) {
-	if p.misfit == nil && json.Unmarshal(raw, target, lenient) != nil {
+	if json.Unmarshal(raw, target, lenient) != nil && p.misfit == nil {
 		p.misfit = errorOf(ErrInvalid, "its %q is malformed", member)
 	}
 }

@@ -23,7 +23,10 @@ func changeTo(table *catalog.Table, chosen *target) catalog.Change {
 	// Each writer keeps its own choice of these, so only those that are there are put right.
 	for key, value := range chosen.metadata.HiveParameters() {
 		if current, kept := table.Parameters[key]; kept && current != value {
-			change.Parameters[key] = asciiJSON(value)
+			if value = asciiJSON(value); len(value) > iceberg.MaxParameterLength {
+				value = ""
+			}
+			change.Parameters[key] = value
 		}
 	}
 	change.Columns, _ = columnsFor(table, chosen.metadata)

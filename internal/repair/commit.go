@@ -108,7 +108,7 @@ func (r *run) readBack(ctx context.Context, swap catalog.Swap, written string, s
 func (r *run) undo(ctx context.Context, entry catalog.Entry) (Result, error) {
 	result := Result{Reason: Undo, From: entry.Pointer}
 	last := parseRecord(entry.Record)
-	if last.Undo == nil || last.Repair == nil {
+	if last.Undo == nil || last.Undo.Parameters == nil || last.Repair == nil {
 		return result, refuse(NothingToUndo, "the table has no record of a repair that this release can take back")
 	}
 	moved := refuse(PointerMoved, "a writer has committed since the repair, and an undo would lose its work")
@@ -117,6 +117,9 @@ func (r *run) undo(ctx context.Context, entry catalog.Entry) (Result, error) {
 	}
 	result.To = last.Repair.From
 	result.Notes = []string{"The table points where it did before the repair, and is broken again unless that file has been restored."}
+	if last.Undo.PointersOnly {
+		result.Notes = append(result.Notes, columnsNote(errors.New("they were too many to record")))
+	}
 	result, err := r.commit(ctx, result, catalog.Swap{
 		Name: entry.Name, From: entry.Pointer,
 		Confirm: func(context.Context) error { return nil },

@@ -36,6 +36,8 @@ type record struct {
 type reversal struct {
 	catalog.Change
 	Forks []fork `json:"forks,omitempty"`
+	// PointersOnly is set where the rest did not fit in a parameter.
+	PointersOnly bool `json:"pointersOnly,omitempty"`
 }
 
 // fork is a move of the pointer. It gave up every file that was then newer than its target.
@@ -76,7 +78,14 @@ func parseRecord(text string) record {
 func (r record) encode() string {
 	r.Version = recordVersion
 	encoded, _ := json.Marshal(r) // holds only strings, numbers and times
-	return asciiJSON(string(encoded))
+	text := asciiJSON(string(encoded))
+	if len(text) <= iceberg.MaxParameterLength || r.Undo == nil || r.Undo.PointersOnly {
+		return text
+	}
+	// A very wide table must still be repaired. Its writers put the rest right at their next commit.
+	pointers := map[string]string{catalog.PointerKey: r.Undo.Parameters[catalog.PointerKey], catalog.PreviousKey: r.Undo.Parameters[catalog.PreviousKey]}
+	r.Undo = &reversal{Change: catalog.Change{Parameters: pointers}, Forks: r.Undo.Forks, PointersOnly: true}
+	return r.encode()
 }
 
 // asciiJSON escapes all that MySQL's latin1 columns would refuse or turn into '?'.

@@ -51,19 +51,22 @@ type suspect struct {
 	judged verdict
 }
 
-// Run audits the selected tables and repairs the broken ones. With an error, nothing was written,
+// Run audits the selected tables and repairs the broken ones. With an error, no table was written,
 // unless there is a report as well.
 func Run(ctx context.Context, catalogs Catalogs, files store.Store, selection *catalog.Selection, options Options) (*Report, error) {
 	if err := options.Validate(selection); err != nil {
 		return nil, err
 	}
 	r := &run{options: options.withDefaults(), lake: newLake(files, options.UnreadableIsLost), current: catalogs.Committer}
+	var sweep sync.WaitGroup
+	sweeping, stopSweep := context.WithCancel(ctx)
+	defer sweep.Wait()
+	defer stopSweep()
+	if !r.options.DryRun {
+		sweep.Go(func() { r.releaseOrphanedLocks(sweeping) })
+	}
 	if err := r.audit(ctx, catalogs.Scanner, selection); err != nil {
 		return nil, err
-	}
-	var sweep sync.WaitGroup
-	if !r.options.DryRun {
-		sweep.Go(func() { r.releaseOrphanedLocks(ctx) })
 	}
 	r.settleAll(ctx, selection)
 	sweep.Wait()

@@ -58,7 +58,7 @@ func (c *Catalog) alterOnce(ctx context.Context, swap catalog.Swap, lock *heldLo
 	}
 	// The server can compare only a pointer that is there both before and after.
 	tried := attempt{
-		compared: swap.From != "" && change.Parameters[catalog.PointerKey] != "" && c.canCompare(ctx),
+		compared: swap.From != "" && change.Apply(table.Parameters)[catalog.PointerKey] != "" && c.canCompare(ctx),
 		columns:  len(change.Columns) > 0,
 	}
 	// Without this the server lists every file of the table.

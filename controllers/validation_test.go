@@ -1,0 +1,55 @@
+package controllers_test
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestSpecsThatCannotWorkAreRefusedWithTheFix(t *testing.T) {
+	t.Parallel()
+	const lake = "metastoreRef: {name: lake}, "
+	for _, test := range []struct{ kind, name, spec, fix string }{
+		{"HiveMetastore", "a", "replicas: 2", "set replicas to 1"},
+		{"HiveMetastore", "a", "autoscaling: {maxReplicas: 2}", "remove autoscaling"},
+		{"HiveMetastore", "a", "database: {type: mysql, secretRef: {name: db}}", "set database.host"},
+		{"HiveMetastore", "a", "database: {type: mysql, host: db}", "set database.secretRef"},
+		{"HiveMetastore", "a", "database: {type: MySQL}", `supported values: "derby", "mysql", "postgres"`},
+		{"HiveMetastore", "a", "database: {host: db}", "set database.type to mysql"},
+		{"HiveMetastore", "a", `database: {type: mysql, host: "db:3306", secretRef: {name: db}}`, "a port goes in database.port"},
+		{"HiveMetastore", "a", `database: {type: mysql, host: db, name: "a?x=1", secretRef: {name: db}}`, "use only letters"},
+		{"HiveMetastore", "a", "database: {type: mysql, host: db, secretRef: {name: db}, volume: {size: 1Gi}}", "remove database.volume"},
+		{"HiveMetastore", "a", onMySQL + ", autoscaling: {minReplicas: 3, maxReplicas: 2}", "lower the first or raise the second"},
+		{"HiveMetastore", "a", onMySQL + ", replicas: 2, autoscaling: {maxReplicas: 2}", "remove replicas"},
+		{"HiveMetastore", "a", `s3: {endpoint: "minio:9000"}`, "https://HOST"},
+		{"HiveMetastore", "a", `s3: {endpoint: "https://key:secret@minio"}`, "no credentials"},
+		{"HiveMetastore", "a", "warehouse: bucket/path", "s3a://BUCKET/"},
+		{"HiveMetastore", "my.lake", "", "becomes a Service's"},
+		{"IcebergTableRepair", "a", `tables: ["*.*"]`, "exactly one of metastoreRef"},
+		{"IcebergTableRepair", "a", lake + "tables: [orders]", "DATABASE.TABLE"},
+		{"IcebergTableRepair", "a", lake + "tables: []", "at least 1 items"},
+		{"IcebergTableRepair", "a", lake + `tables: ["a.*"], to: x`, "exactly one in tables"},
+		{"IcebergTableRepair", "a", lake + "tables: [a.b], to: x, undo: true", "set only one"},
+		{"IcebergTableRepair", "a", lake + `tables: [a.b], rollForward: true, schedule: "@daily"`, "remove schedule"},
+		{"IcebergTableRepair", "a", lake + "tables: [a.b], schedule: hourly", "five cron fields"},
+		{"IcebergTableRepair", "a", lake + `tables: [a.b], lockWait: "5"`, "with its unit"},
+		{"IcebergTableRepair", "a", `metastore: {uri: "hms:9083"}, tables: [a.b]`, "thrift://HOST"},
+		{"IcebergTableRepair", "a", "metastore: {database: {}}, tables: [a.b]", "to mysql or postgres"},
+		{"IcebergTableRepair", strings.Repeat("a", 64), lake + "tables: [a.b]", "at most 63"},
+	} {
+		if err := newSpace(t).tryApply(test.kind, test.name, test.spec); err == nil || !strings.Contains(err.Error(), test.fix) {
+			t.Errorf("%s {%s}: got %v, want a refusal with %q", test.kind, test.spec, err, test.fix)
+		}
+	}
+}
+
+func TestDatabaseTypeCannotChange(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t)
+	s.apply("HiveMetastore", "derby", "")
+	s.apply("HiveMetastore", "mysql", onMySQL)
+	for name, spec := range map[string]string{"derby": onMySQL, "mysql": ""} {
+		if err := s.tryApply("HiveMetastore", name, spec); err == nil || !strings.Contains(err.Error(), "cannot change") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}

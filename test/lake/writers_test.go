@@ -1,0 +1,90 @@
+//go:build e2e
+
+package lake
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"hms-operator.io/hms-operator/test/fixture"
+	"hms-operator.io/hms-operator/test/rig"
+)
+
+var rounds = flag.Int("rounds", 34, "rounds of TestWritersBesideRepairs, for each of three writers and two ways to commit")
+
+// TestWritersBesideRepairs races a real append against a repair of the same table. The repair sees
+// the current file as lost, and the writer, like one that has it cached, does not. The repair
+// is held back until the writer is about to commit, so that both reach the catalog together.
+//
+// A repair that wins gives up the hidden commit by design. What must hold is that it never moves a
+// pointer other than the one it judged, and so never takes a commit that it has not reported lost.
+func TestWritersBesideRepairs(t *testing.T) {
+	stack := usual()
+	lockFree := fixture.Must(servers.JavaIceberg(stack.uri, objects.S3, rig.JavaOptions{Locks: false}))
+	defer lockFree.Kill()
+	for name, writer := range map[string]*rig.Client{"java with locks": stack.java(), "java without locks": lockFree, "pyiceberg": stack.python()} {
+		for path, via := range stack.paths() {
+			t.Run(name+" over "+path, func(t *testing.T) {
+				table := stack.newTable(t, writer, rig.TableOptions{}, 1)
+				table.via = via
+				race(table)
+			})
+		}
+	}
+}
+
+func race(t *table) {
+	acknowledged := []int64{1}
+	var repairsWon, writersWon int
+	random := rand.New(rand.NewPCG(1, 2))
+	// lead is how long after the writer's start the repair is let go. It hunts for a dead heat.
+	lead := 100 * time.Millisecond
+	for round := range int64(*rounds) {
+		// The hidden commit changes no row, so every acknowledged row must be there at the end.
+		hidden := t.commit(t.client.SetProperties(t.name, map[string]string{"round": fmt.Sprint(round)}))
+		var appendErr error
+		var writer sync.WaitGroup
+		var looks atomic.Int64
+		delay := lead/2 + time.Duration(random.Int64N(int64(lead)))
+		store := newFaultyStore(t.T, func(r *storeRequest) {
+			if r.isFor(hidden) {
+				looks.Add(1)
+				r.answer(404, "NoSuchKey")
+			}
+			// The listing is the last step before the repair goes for the lock.
+			if r.URL.Query().Has("list-type") && looks.CompareAndSwap(1, 100) {
+				writer.Go(func() { appendErr = t.client.Append(t.name, round+2) })
+				time.Sleep(delay)
+			}
+		})
+		result := t.run("--s3-endpoint", store.URL)
+		writer.Wait()
+		store.Close()
+		if appendErr == nil {
+			acknowledged = append(acknowledged, round+2)
+		}
+
+		switch {
+		case result.status == 0 && result.Summary.Repaired == 1 && result.Tables[0].From == hidden:
+			repairsWon, lead = repairsWon+1, lead*5/4
+		case result.status == 0 && result.Summary.Healthy == 1:
+			writersWon, lead = writersWon+1, max(lead*4/5, time.Millisecond)
+		default:
+			t.Fatalf("round %d: %s%s", round, result.stdout, result.stderr)
+		}
+	}
+	rows := fixture.Must(t.client.Rows(t.name))
+	if lost := slices.DeleteFunc(slices.Clone(acknowledged), func(id int64) bool { return slices.Contains(rows, id) }); len(lost) > 0 {
+		t.Errorf("acknowledged rows are gone: %v", lost)
+	}
+	t.Logf("the repair won %d rounds and the writer %d; %d appends were acknowledged", repairsWon, writersWon, len(acknowledged)-1)
+	if repairsWon == 0 || writersWon == 0 || t.lockCount() > 0 {
+		t.Errorf("each side must win some rounds, and leave no lock (%d are left)", t.lockCount())
+	}
+}
