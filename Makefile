@@ -55,24 +55,32 @@ images: build ## Write the images to dist/images, with no Docker
 	go -C hack run ./images -root $(CURDIR) -version $(VERSION) -hive-version $(HIVE_VERSION)
 
 .PHONY: test
-test: ## Run the unit tests and the tests against a real API server
+test: build ## Run the unit tests and the tests against a real API server
 	go test ./api/... ./controllers/... ./internal/... ./test/install/...
 
 .PHONY: e2e e2e-lake e2e-cluster
 e2e: e2e-lake e2e-cluster ## Run both end-to-end suites
 
 e2e-lake: build ## Test against real metastores, databases, stores and clients on loopback
-	go test -tags e2e -count 1 -timeout 30m ./test/lake/...
+	go test -tags e2e -count 1 -timeout 30m -v ./test/lake/...
 
 # The cluster has no way out, so the tests' tools and modules are fetched before it starts.
 e2e-cluster: images ## Test on a throwaway cluster with real pods; needs root or sudo
 	hack/install.sh seaweedfs mysql postgresql pyiceberg >/dev/null
 	go list -tags e2e -test -deps ./test/cluster/... >/dev/null
-	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e -count 1 -timeout 30m ./test/cluster/...
+	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e -count 1 -timeout 30m -v ./test/cluster/...
 
 .PHONY: test-rig
 test-rig: ## Test the rig itself: every Hive on every database, every store and client
 	go test -tags e2e -count 1 -timeout 30m ./test/rig
+
+FUZZ_TIME ?= 30s
+
+.PHONY: fuzz
+fuzz: ## Fuzz each parser for FUZZ_TIME
+	grep -roP '(?<=^func )Fuzz\w+' internal | while IFS=: read -r file name; do \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME); \
+	done
 
 .PHONY: bench
 bench: build ## Measure the audit against its baselines

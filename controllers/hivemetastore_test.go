@@ -27,12 +27,12 @@ func (s space) metastoreSays(name, reason string) *hmsv1.HiveMetastore {
 	return await(s, name, func(m *hmsv1.HiveMetastore) bool { return s.says(m.Status.CommonStatus, m.Generation, reason) })
 }
 
-// setReplicas writes what the Deployment controller would.
-func (s space) setReplicas(name string, replicas, updated, ready int32) *appsv1.Deployment {
+// setReplicas writes what the Deployment controller would, with one pod of the present spec.
+func (s space) setReplicas(name string, replicas, ready int32) *appsv1.Deployment {
 	s.Helper()
 	deployment := await[appsv1.Deployment](s, name, nil)
 	deployment.Status = appsv1.DeploymentStatus{
-		ObservedGeneration: deployment.Generation, Replicas: replicas, UpdatedReplicas: updated, ReadyReplicas: ready, AvailableReplicas: ready,
+		ObservedGeneration: deployment.Generation, Replicas: replicas, UpdatedReplicas: 1, ReadyReplicas: ready, AvailableReplicas: ready,
 	}
 	fixture.Check(cluster.Status().Update(ctx, deployment))
 	return deployment
@@ -45,7 +45,7 @@ func TestEmptySpecIsDerbyOnAVolume(t *testing.T) {
 	s.apply("HiveMetastore", name, "")
 	s.metastoreSays(name, "Starting")
 
-	deployment := s.setReplicas(name, 1, 1, 1)
+	deployment := s.setReplicas(name, 1, 1)
 	if *deployment.Spec.Replicas != 1 || deployment.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType {
 		t.Errorf("Derby could get two pods: %+v", deployment.Spec)
 	}
@@ -78,24 +78,24 @@ func TestSecretsAreAwaitedAndRollThePods(t *testing.T) {
 	s := newSpace(t)
 	s.apply("HiveMetastore", "lake", onMySQL)
 	s.metastoreSays("lake", "SecretNotFound")
-	s.secret("db", map[string]string{"username": "hive"})
+	s.databaseSecret(map[string]string{"username": "hive"})
 	s.wantText(readyOf(s.metastoreSays("lake", "SecretKeyNotFound").Status.CommonStatus).Message, `no key "password"`, "passwordKey")
-	s.secret("db", credentials)
-	first := s.setReplicas("lake", 1, 1, 1)
+	s.databaseSecret(credentials)
+	first := s.setReplicas("lake", 1, 1)
 	metastore := s.metastoreSays("lake", "Serving")
 
-	s.secret("db", map[string]string{"unrelated": "x"})
+	s.databaseSecret(map[string]string{"unrelated": "x"})
 	s.wantNoWrites(metastore)
-	s.secret("db", map[string]string{"password": "two"})
+	s.databaseSecret(map[string]string{"password": "two"})
 	await(s, "lake", func(d *appsv1.Deployment) bool { return d.Generation == first.Generation+1 })
-	s.setReplicas("lake", 2, 1, 1)
+	s.setReplicas("lake", 2, 1)
 	s.metastoreSays("lake", "Starting")
 }
 
 func TestAutoscalerIsNeverFought(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t)
-	s.secret("db", credentials)
+	s.databaseSecret(credentials)
 	s.apply("HiveMetastore", "lake", onMySQL+", autoscaling: {minReplicas: 2, maxReplicas: 6}")
 	autoscaler := await[autoscalingv2.HorizontalPodAutoscaler](s, "lake", nil)
 	if metrics := autoscaler.Spec.Metrics; *autoscaler.Spec.MinReplicas != 2 || metrics[0].Resource.Name != "cpu" || metrics[1].Resource.Name != "memory" {
@@ -152,7 +152,7 @@ func TestBadSpecStallsAndLeavesTheMetastoreRunning(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t)
 	s.apply("HiveMetastore", "lake", "")
-	running := s.setReplicas("lake", 1, 1, 1)
+	running := s.setReplicas("lake", 1, 1)
 	for spec, words := range map[string]string{
 		"config: {fs.s3a.secret.key: hunter2}":                                "${env.NAME}",
 		"config: {hive.metastore.port: '1'}":                                  "gateway",
@@ -196,7 +196,7 @@ func TestReadyGivesThePodsCause(t *testing.T) {
 		s.apply("HiveMetastore", "lake", "")
 		s.runPod(await[appsv1.Deployment](s, "lake", nil).Spec.Template, test.status,
 			`{"msg":"not ready","reason":"DatabaseAccessDenied","cause":"Access denied for user 'hive'"}`+"\n"+`{"msg":"client connected"}`)
-		s.setReplicas("lake", 1, 1, 0)
+		s.setReplicas("lake", 1, 0)
 		s.wantText(readyOf(s.metastoreSays("lake", test.reason).Status.CommonStatus).Message, test.words)
 	}
 }
@@ -211,7 +211,7 @@ func TestLongWaitStallsAndStillHeals(t *testing.T) {
 		return slices.ContainsFunc(m.Status.Conditions, func(c metav1.Condition) bool { return c.Type == hmsv1.ConditionStalled && c.Status == "True" })
 	})
 	s.wantNoWrites(metastore)
-	s.secret("db", credentials)
-	s.setReplicas("lake", 1, 1, 1)
+	s.databaseSecret(credentials)
+	s.setReplicas("lake", 1, 1)
 	s.metastoreSays("lake", "Serving")
 }

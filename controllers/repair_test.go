@@ -149,7 +149,7 @@ func TestJobHasTheMetastoresIdentity(t *testing.T) {
 	if phase := s.repairSays("MetastoreNotFound").Status.Phase; phase != hmsv1.PhasePending {
 		t.Errorf("phase %s", phase)
 	}
-	s.secret("db", credentials)
+	s.databaseSecret(credentials)
 	s.apply("HiveMetastore", "lake", onMySQL+`, s3: {endpoint: "http://minio:9000/"}, podTemplate: {metadata: {labels: {team: data}}, spec: {
 		serviceAccountName: hive, containers: [{name: sidecar, image: proxy}, {name: metastore, env: [{name: A, value: b}]}]}}`)
 
@@ -171,7 +171,7 @@ func TestRepairOnDerbyWaitsForTheMetastore(t *testing.T) {
 	s.repairSays("InvalidSpec")
 	s.apply("IcebergTableRepair", "fix", `metastoreRef: {name: lake}, tables: [a.b]`)
 	s.repairSays("MetastoreNotReady")
-	s.setReplicas("lake", 1, 1, 1)
+	s.setReplicas("lake", 1, 1)
 	if arguments := argumentsOf(s.activeJob(1)); strings.Contains(arguments, "database-url") {
 		t.Error(arguments)
 	}

@@ -118,8 +118,8 @@ func (s space) key(name string) client.ObjectKey {
 	return client.ObjectKey{Namespace: s.name, Name: name}
 }
 
-func (s space) secret(name string, values map[string]string) {
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: name}}
+func (s space) databaseSecret(values map[string]string) {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: "db"}}
 	fixture.Must(ctrl.CreateOrUpdate(ctx, cluster, secret, func() error {
 		secret.StringData = values
 		return nil
@@ -202,7 +202,7 @@ func (s space) wantNoWrites(object client.Object) {
 }
 
 // runPod makes a pod from a template, which also shows that the namespace admits it.
-func (s space) runPod(template corev1.PodTemplateSpec, status corev1.PodStatus, log string) *corev1.Pod {
+func (s space) runPod(template corev1.PodTemplateSpec, status corev1.PodStatus, log string) {
 	s.Helper()
 	pod := &corev1.Pod{ObjectMeta: *template.ObjectMeta.DeepCopy(), Spec: template.Spec}
 	pod.Namespace, pod.GenerateName = s.name, "pod-"
@@ -212,7 +212,6 @@ func (s space) runPod(template corev1.PodTemplateSpec, status corev1.PodStatus, 
 	podLogs.Store(s.name+"/pods/"+pod.Name+"/log", log)
 	pod.Status = status
 	fixture.Check(cluster.Status().Update(ctx, pod))
-	return pod
 }
 
 func putClockForward(t *testing.T, by time.Duration) {

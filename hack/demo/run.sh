@@ -34,7 +34,7 @@ pyiceberg() { "$python" test/rig/python/iceberg_client.py --metastore "thrift://
 s3fs() { "$python" -c 'import s3fs, sys; getattr(s3fs.S3FileSystem(endpoint_url=sys.argv[1]), sys.argv[2])(sys.argv[3])' "http://$s3" "$@"; }
 
 say "Installing the operator"
-run helm install hms-operator charts/hms-operator --namespace hms-operator --create-namespace --wait --timeout 5m >/dev/null
+run helm install hms-operator charts/hms-operator --namespace hms-operator --create-namespace --wait --timeout 5m --hide-notes
 kubectl label namespace default pod-security.kubernetes.io/enforce=restricted >/dev/null
 
 say "Starting SeaweedFS, and a metastore on Derby"

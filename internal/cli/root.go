@@ -23,7 +23,7 @@ const (
 )
 
 // exitStatus ends a command that has already said all that there is to say.
-type exitStatus int //nolint:errname // reads as what it is at its call sites
+type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 

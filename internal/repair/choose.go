@@ -60,6 +60,9 @@ func (c *chooser) choose(ctx context.Context, found *damage) (*target, error) {
 			chosen, err = c.walk(ctx, c.alongTrailOrListing)
 		}
 	}
+	if found.reason == Unreadable && !c.anyFileReads() {
+		return nil, fail(StoreError, "no other metadata file of the table can be read either, so the store is likely at fault")
+	}
 	if err == nil || isRefusal(err, "") {
 		err = cmp.Or(c.objection(ctx, found, chosen), err)
 	}
@@ -212,7 +215,7 @@ func (c *chooser) objection(ctx context.Context, found *damage, chosen *target) 
 		return nil
 	}
 	if chosen != nil {
-		refusal.offering(chosen.location)
+		return refusal.offering(chosen.location)
 	}
 	return refusal
 }

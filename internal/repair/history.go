@@ -41,7 +41,8 @@ func (f *file) wasRead() bool { return f.metadata != nil || f.damage != nil }
 // line yields the file and then each known ancestor.
 func (f *file) line() iter.Seq[*file] {
 	return func(yield func(*file) bool) {
-		for next := f; next != nil && yield(next); next = next.parent {
+		for next := f; next != nil && yield(next); {
+			next = next.parent
 		}
 	}
 }
@@ -151,6 +152,10 @@ func (h *history) learn(f *file, metadata *iceberg.Metadata) {
 	kept := *metadata
 	kept.Log = slices.Clone(kept.Log[max(len(kept.Log)-1, 0):])
 	f.metadata = &kept
+}
+
+func (h *history) anyFileReads() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(h.files)), func(f *file) bool { return f.metadata != nil })
 }
 
 // numbered returns the files whose versions compare with the pointer's, newest first.

@@ -6,7 +6,10 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
+
+	"hms-operator.io/hms-operator/internal/catalog"
 )
 
 var histories = flag.Uint64("histories", 3000, "how many random histories TestRandomHistories builds")
@@ -78,7 +81,7 @@ func (w *world) suffer(random *rand.Rand) {
 			delete(w.store.files, c.location)
 		}
 	}
-	if random.IntN(15) == 0 && w.catalog.table.Parameters["hms-operator.repair"] == "" {
+	if random.IntN(15) == 0 && w.catalog.table.Parameters[catalog.RecordKey] == "" {
 		old := w.head
 		for steps := random.IntN(12); steps > 0 && old.parent != nil; steps-- {
 			old = old.parent
@@ -173,14 +176,15 @@ func (w *world) provablyBehind() bool {
 }
 
 func (w *world) String() string {
-	text := fmt.Sprintf("log length %d, prunes %t, parameters %v\n", w.logLength, w.prunes, w.catalog.table.Parameters)
+	var text strings.Builder
+	fmt.Fprintf(&text, "log length %d, prunes %t, parameters %v\n", w.logLength, w.prunes, w.catalog.table.Parameters)
 	for _, c := range slices.SortedFunc(maps.Values(w.all), func(a, b *commit) int { return a.written.Compare(b.written) }) {
 		parent := ""
 		if c.parent != nil {
 			parent = c.parent.location[len(folder):]
 		}
-		text += fmt.Sprintf("%s %s at %d on %s committed=%t there=%t readable=%t verifies=%t\n", c.uuid, c.location[len(folder):],
+		fmt.Fprintf(&text, "%s %s at %d on %s committed=%t there=%t readable=%t verifies=%t\n", c.uuid, c.location[len(folder):],
 			c.written.Unix()%10000, parent, c.committed, w.store.files[c.location] != nil, w.readable(c), w.verifies(c))
 	}
-	return text
+	return text.String()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -104,16 +105,16 @@ type Summary struct {
 func (s Summary) StillWrong() bool { return s.Repairable+s.Refused+s.Failed > 0 }
 
 func (s Summary) String() string {
-	text := fmt.Sprintf("%d scanned: %d healthy", s.Scanned, s.Healthy)
+	parts := []string{fmt.Sprintf("%d scanned: %d healthy", s.Scanned, s.Healthy)}
 	for _, part := range []struct {
 		count int
 		name  string
 	}{{s.Repaired, "repaired"}, {s.Repairable, "repairable"}, {s.Refused, "refused"}, {s.Failed, "failed"}} {
 		if part.count > 0 {
-			text += fmt.Sprintf(", %d %s", part.count, part.name)
+			parts = append(parts, fmt.Sprintf("%d %s", part.count, part.name))
 		}
 	}
-	return text
+	return strings.Join(parts, ", ")
 }
 
 // Result is the story of one table.

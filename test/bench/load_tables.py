@@ -17,7 +17,9 @@ class Connection(threading.local):
     """One for each thread, since a Thrift connection carries one call at a time."""
 
     def __init__(self, uri: str, endpoint: str) -> None:
-        self.catalog = HiveCatalog("bench", **{"uri": uri, "s3.endpoint": endpoint})
+        # With no region, PyIceberg would ask AWS for it.
+        properties = {"uri": uri, "s3.endpoint": endpoint, "s3.region": "us-east-1"}
+        self.catalog = HiveCatalog("bench", **properties)
 
     def is_broken(self, name: str) -> bool:
         try:

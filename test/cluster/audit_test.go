@@ -5,7 +5,6 @@ package cluster
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -65,9 +64,8 @@ func TestCatalogOnPostgres(t *testing.T) {
 	}
 	s.kubectl("patch", "icebergtablerepair", "audit", "--type=merge", "-p", `{"spec": {"suspend": true}}`)
 	s.kubectl("wait", "icebergtablerepair/audit", "--for=jsonpath={.status.phase}=Suspended", "--timeout=2m")
-	metrics := fixture.Must(http.Get("http://hms-operator.hms-operator.svc:8080/metrics"))
-	defer metrics.Body.Close()
-	s.wantText(string(fixture.Must(io.ReadAll(metrics.Body))), `hms_operator_repair_tables{repair="audit",repair_namespace="postgres",state="broken"} 3`)
+	metrics := fixture.Request(http.MethodGet, "http://hms-operator.hms-operator.svc:8080/metrics")
+	s.wantText(string(metrics), `hms_operator_repair_tables{repair="audit",repair_namespace="postgres",state="broken"} 3`)
 	s.wantText(s.kubectl("get", "events"), "RunNeedsAttention", "TableRepairable")
 
 	t.Log("shards give one report, though a pod is killed")

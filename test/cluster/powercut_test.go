@@ -57,6 +57,18 @@ func TestDerby(t *testing.T) {
 		t.Fatalf("a pattern that matches nothing gave %+v", status)
 	}
 
+	t.Log("a second pod waits until the first has left the volume")
+	first := strings.TrimSpace(s.kubectl("get", "pods", "-l", "hms-operator.io/metastore=lake", "-o", "name"))
+	s.kubectl("label", first, "hms-operator.io/metastore-")
+	fixture.Eventually(t, patience, func() error {
+		if log, _ := run("", "kubectl", "logs", "-n", s.name, "-l", "hms-operator.io/metastore=lake"); !strings.Contains(log, "waiting for another pod") {
+			return fmt.Errorf("the second pod says: %s", log)
+		}
+		return nil
+	})
+	s.kubectl("delete", first)
+	s.wantRows(s.client(), stream, 1, 2, 3, 4)
+
 	t.Log("the volume outlives the resource")
 	s.kubectl("delete", "hivemetastore", "lake", "--cascade=foreground")
 	s.apply("HiveMetastore", "lake", "%s", s3Spec(rig.Bucket))

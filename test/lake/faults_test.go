@@ -16,6 +16,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -123,8 +124,12 @@ func TestEveryReadBreaksOff(t *testing.T) {
 	table.wantUntouched(repair.Failed, repair.StoreError, "--s3-endpoint", everything.URL, "--unreadable-is-lost")
 
 	data := table.added(".parquet", func() { table.append(1) })
-	objects.LoseContent(data)
-	table.wantRepaired(repair.Unreadable, table.versions[2], repair.Proven, "--verify", "data", "--unreadable-is-lost")
+	store := newFaultyStore(t, func(r *storeRequest) {
+		if r.isFor(data) {
+			r.breakOff()
+		}
+	})
+	table.wantRepaired(repair.Unreadable, table.versions[2], repair.Proven, "--verify", "data", "--unreadable-is-lost", "--s3-endpoint", store.URL)
 
 	objects.LoseContent(table.versions[2])
 	wantText(t, table.wantUntouched(repair.Failed, repair.Unreadable).Message, "--unreadable-is-lost")
@@ -203,7 +208,7 @@ func TestLargeFileIsRepairedTo(t *testing.T) {
 		for i := range older {
 			older[i] = map[string]any{"snapshot-id": i + 1, "sequence-number": 0, "timestamp-ms": 1, "manifest-list": strings.Repeat("x", 150)}
 		}
-		metadata["snapshots"] = append(older, snapshots...)
+		metadata["snapshots"] = slices.Concat(older, snapshots)
 	})
 	objects.Delete(table.newest())
 	if lost := table.wantRepaired(repair.MetadataMissing, table.versions[1], repair.Proven).Lost; len(lost.BackToSnapshot) < 10 {

@@ -76,9 +76,8 @@ func TestKillAtEveryPoint(t *testing.T) {
 			good, lost := model.newest(), model.commit(model.client.AddColumn(model.name, "extra"))
 			content := objects.Read(lost)
 			var tables []*table
-			untouched := 0
-			for point, survived := int64(1), false; !survived; point++ {
-				next := &table{T: t, stack: stack, name: fmt.Sprintf("killed_%s.t%d", path, point), client: model.client}
+			killAt := func(point int64) (killed, repaired bool) {
+				next := &table{T: t, stack: stack, name: fmt.Sprintf("killed_%s.t%d", path, len(tables)), client: model.client}
 				tables = append(tables, next)
 				objects.Write(lost, content)
 				fixture.Check(next.client.RegisterTable(next.name, lost))
@@ -87,20 +86,34 @@ func TestKillAtEveryPoint(t *testing.T) {
 				command := job(address, next.name)
 				remaining.Store(point)
 				victim.Store(command)
-				survived = command.Run() == nil
+				killed = command.Run() != nil
 				settled()
+				return killed, next.isWhollyAt(good, lost)
+			}
 
-				switch entry := next.entry(); {
-				case entry.Pointer() == lost && len(entry.Columns) == 3 && entry.Parameters[catalog.RecordKey] == "":
-					untouched++
-				case entry.Pointer() == good && len(entry.Columns) == 2 && entry.Parameters[catalog.RecordKey] != "":
-				default:
-					t.Fatalf("killed after message %d, the table is half repaired: %+v", point, entry)
+			outcomes := map[bool]int{}
+			var lockingPoints []int64
+			for point := int64(1); ; point++ {
+				killed, repaired := killAt(point)
+				if !killed {
+					break
+				}
+				outcomes[repaired]++
+				// Each lock would cost the next run a lease, so only the last two are left for the product.
+				if stack.releaseLocks() > 0 {
+					lockingPoints = append(lockingPoints, point)
 				}
 			}
-			t.Logf("killed at %d points, which left %d tables untouched and %d locks", len(tables)-1, untouched, stack.lockCount())
-			if untouched == 0 || untouched == len(tables)-1 {
-				t.Error("the kills must fall on both sides of the commit")
+			t.Logf("the kills left %d tables untouched and %d repaired, and a lock at the points %v", outcomes[false], outcomes[true], lockingPoints)
+			if outcomes[false] == 0 || outcomes[true] == 0 || (len(lockingPoints) > 0) != (path == "thrift") {
+				t.Fatal("the kills must fall on both sides of the commit, and leave a lock only over Thrift")
+			}
+			if path == "thrift" {
+				killAt(lockingPoints[len(lockingPoints)-1])
+				killAt(lockingPoints[len(lockingPoints)/2])
+				if stack.lockCount() == 0 {
+					t.Fatal("no lock is left for the last attempt to release")
+				}
 			}
 
 			var report repair.Report
@@ -113,4 +126,18 @@ func TestKillAtEveryPoint(t *testing.T) {
 			tables[len(tables)/2].wantRows(1)
 		})
 	}
+}
+
+// isWhollyAt reports whether the table has been repaired, and fails the test if it is half so.
+func (t *table) isWhollyAt(good, lost string) bool {
+	entry := t.entry()
+	repaired := entry.Pointer() == good
+	if recorded := entry.Parameters[catalog.RecordKey] != ""; recorded != repaired || (len(entry.Columns) == 2) != repaired || !repaired && entry.Pointer() != lost {
+		t.Fatalf("the table is half repaired: %+v", entry)
+	}
+	return repaired
+}
+
+func (s *stack) releaseLocks() int64 {
+	return fixture.Must(fixture.Must(s.database.DB.Exec("DELETE FROM HIVE_LOCKS")).RowsAffected())
 }

@@ -43,7 +43,7 @@ func exercise(t *testing.T, client *rig.Client, root, elsewhere string, environm
 func TestS3Schemes(t *testing.T) {
 	for _, scheme := range []string{"s3", "s3n"} {
 		root := scheme + "://iceberg"
-		exercise(t, usual().python(), root, scheme+"://absent", nil, func(path string) { objects.Delete(root + "/" + path) })
+		exercise(t, usual().java(), root, scheme+"://absent", nil, func(path string) { objects.Delete(root + "/" + path) })
 	}
 }
 
@@ -89,8 +89,7 @@ func TestGCS(t *testing.T) {
 	emulator := fixture.Must(own.GCS())
 	client := fixture.Must(own.PyIceberg(usual().uri, nil, emulator.PyIcebergProperties()))
 	exercise(t, client, emulator.URI, "gs://absent", emulator.Env(), func(path string) {
-		request := fixture.Must(http.NewRequest(http.MethodDelete, emulator.Endpoint+"/storage/v1/b/"+rig.Bucket+"/o/"+url.PathEscape(path), nil))
-		fixture.Check(fixture.Must(http.DefaultClient.Do(request)).Body.Close())
+		fixture.Request(http.MethodDelete, emulator.Endpoint+"/storage/v1/b/"+rig.Bucket+"/o/"+url.PathEscape(path))
 	})
 }
 
