@@ -131,10 +131,11 @@ func TestEveryReadBreaksOff(t *testing.T) {
 	})
 	table.wantRepaired(repair.Unreadable, table.versions[2], repair.Proven, "--verify", "data", "--unreadable-is-lost", "--s3-endpoint", store.URL)
 
-	objects.LoseContent(table.versions[2])
+	table.append(1)
+	objects.LoseContent(table.newest())
 	wantText(t, table.wantUntouched(repair.Failed, repair.Unreadable).Message, "--unreadable-is-lost")
-	table.wantRepaired(repair.Unreadable, table.versions[1], repair.Proven, "--unreadable-is-lost")
-	table.wantRows(1)
+	table.wantRepaired(repair.Unreadable, table.versions[2], repair.Proven, "--unreadable-is-lost")
+	table.wantRows(1, 2)
 }
 
 func TestFalse404(t *testing.T) {

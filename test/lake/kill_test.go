@@ -91,22 +91,9 @@ func TestKillAtEveryPoint(t *testing.T) {
 				return killed, next.isWhollyAt(good, lost)
 			}
 
-			outcomes := map[bool]int{}
-			var lockingPoints []int64
-			for point := int64(1); ; point++ {
-				killed, repaired := killAt(point)
-				if !killed {
-					break
-				}
-				outcomes[repaired]++
-				// Each lock would cost the next run a lease, so only the last two are left for the product.
-				if stack.releaseLocks() > 0 {
-					lockingPoints = append(lockingPoints, point)
-				}
-			}
-			t.Logf("the kills left %d tables untouched and %d repaired, and a lock at the points %v", outcomes[false], outcomes[true], lockingPoints)
-			if outcomes[false] == 0 || outcomes[true] == 0 || (len(lockingPoints) > 0) != (path == "thrift") {
-				t.Fatal("the kills must fall on both sides of the commit, and leave a lock only over Thrift")
+			lockingPoints := stack.killAtEachPoint(t, killAt)
+			if (len(lockingPoints) > 0) != (path == "thrift") {
+				t.Fatal("a kill can leave a lock over Thrift, and never by SQL")
 			}
 			if path == "thrift" {
 				killAt(lockingPoints[len(lockingPoints)-1])
@@ -126,6 +113,27 @@ func TestKillAtEveryPoint(t *testing.T) {
 			tables[len(tables)/2].wantRows(1)
 		})
 	}
+}
+
+// killAtEachPoint goes on until a run ends by itself, and returns the points at which a lock was left.
+func (s *stack) killAtEachPoint(t *testing.T, killAt func(point int64) (killed, repaired bool)) (lockingPoints []int64) {
+	outcomes := map[bool]int{}
+	for point := int64(1); ; point++ {
+		killed, repaired := killAt(point)
+		if !killed {
+			break
+		}
+		outcomes[repaired]++
+		// Each lock would cost the next run a lease, so only the last two are left for the product.
+		if s.releaseLocks() > 0 {
+			lockingPoints = append(lockingPoints, point)
+		}
+	}
+	t.Logf("the kills left %d tables untouched and %d repaired, and a lock at the points %v", outcomes[false], outcomes[true], lockingPoints)
+	if outcomes[false] == 0 || outcomes[true] == 0 {
+		t.Fatal("the kills must fall on both sides of the commit")
+	}
+	return lockingPoints
 }
 
 // isWhollyAt reports whether the table has been repaired, and fails the test if it is half so.

@@ -37,8 +37,8 @@ type S3 struct {
 	AccessKey string
 	SecretKey string
 	Client    *s3.Client
-	// Filer and Volume are the URLs of the parts that keep names and contents.
-	Filer, Volume string
+	// Master, Filer and Volume are the URLs of the parts behind the S3 port.
+	Master, Filer, Volume string
 }
 
 // S3 starts SeaweedFS with an empty Bucket.
@@ -57,6 +57,7 @@ func (r *Rig) S3(options S3Options) (*S3, error) {
 	}
 	host := cmp.Or(options.ListenAddress, loopback)
 	store := &S3{Endpoint: "http://" + hostPort(host, ports[0]), AccessKey: "rig-access-key", SecretKey: "rig-secret-key"}
+	store.Master = "http://" + hostPort(loopback, ports[2])
 	store.Volume, store.Filer = "http://"+hostPort(loopback, ports[4]), "http://"+hostPort(loopback, ports[6])
 	store.Client = s3.New(s3.Options{
 		BaseEndpoint: &store.Endpoint,
