@@ -46,6 +46,12 @@ func IsMissingTable(err error) bool {
 	return code == "1146" || code == "42P01"
 }
 
+// IsDeadlock reports whether the server rolled a transaction back to let another through.
+func IsDeadlock(err error) bool {
+	code, _ := serverError(err)
+	return code == "1213" || code == "40P01"
+}
+
 // Explain sorts an error by what the user must do about it.
 func (db *DB) Explain(err error) *Fault {
 	address := db.Config.Address()

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"hms-operator.io/hms-operator/internal/repair"
 	"hms-operator.io/hms-operator/test/fixture"
 	"hms-operator.io/hms-operator/test/rig"
 )
@@ -87,4 +88,29 @@ func race(t *table) {
 	if repairsWon == 0 || writersWon == 0 || t.lockCount() > 0 {
 		t.Errorf("each side must win some rounds, and leave no lock (%d are left)", t.lockCount())
 	}
+}
+
+// TestDeadlockWithALockFreeWriter takes the rows as the metastore does for such a writer: the
+// pointer's first, and then one that a repair takes before it.
+func TestDeadlockWithALockFreeWriter(t *testing.T) {
+	table := usualTable(t, 2)
+	table.via = table.overSQL()
+	objects.Delete(table.newest())
+	const touch = `UPDATE TABLE_PARAMS SET PARAM_VALUE = CONCAT(PARAM_VALUE, ' ') WHERE TBL_ID = ? AND PARAM_KEY = ?`
+	var id int64
+	fixture.Check(table.database.DB.QueryRow(`SELECT TBL_ID FROM TBLS WHERE TBL_NAME = ?`, table.key().Table).Scan(&id))
+	writer := fixture.Must(table.database.DB.Begin())
+	// MySQL rolls back the transaction that has written less.
+	for range 50 {
+		fixture.Must(writer.Exec(touch, id, "metadata_location"))
+	}
+	repaired := make(chan outcome)
+	go func() { repaired <- table.run() }()
+	fixture.Eventually(t, time.Minute, func() error {
+		return table.database.Server.Admin.QueryRow(`SELECT 1 FROM information_schema.INNODB_TRX WHERE trx_state = 'LOCK WAIT'`).Scan(new(int))
+	})
+	fixture.Must(writer.Exec(touch, id, "EXTERNAL"))
+	fixture.Check(writer.Rollback())
+	table.only(<-repaired, 0, repair.Repaired, repair.MetadataMissing)
+	table.wantRows(1)
 }

@@ -13,12 +13,15 @@ import (
 	"hms-operator.io/hms-operator/internal/database"
 )
 
-// swapTimeout is short because the transaction holds up every new lock in the metastore.
-const swapTimeout = 15 * time.Second
+const (
+	// swapTimeout is short because the transaction holds up every new lock in the metastore.
+	swapTimeout  = 15 * time.Second
+	maxDeadlocks = 5
+)
 
 // Swap implements catalog.Catalog, in one transaction. It takes no Hive lock, so a crash leaves none.
 func (c *Catalog) Swap(ctx context.Context, swap catalog.Swap) (catalog.Swapped, error) {
-	for waiter := catalog.NewLockWaiter(c.options); ; {
+	for waiter, deadlocks := catalog.NewLockWaiter(c.options), 0; ; {
 		// The first look is outside the transaction, so that a long wait holds up no one.
 		_, holder, err := c.sortLocks(ctx, c.db, swap.Name)
 		if err != nil {
@@ -29,7 +32,13 @@ func (c *Catalog) Swap(ctx context.Context, swap catalog.Swap) (catalog.Swapped,
 				return catalog.Swapped{}, err
 			}
 			var swapped catalog.Swapped
-			if swapped, holder, err = c.trySwap(ctx, swap); holder == nil {
+			swapped, holder, err = c.trySwap(ctx, swap)
+			// A lock-free writer takes the table's rows in another order, and either may be rolled back.
+			if database.IsDeadlock(err) && deadlocks < maxDeadlocks {
+				deadlocks++
+				continue
+			}
+			if holder == nil {
 				return swapped, err
 			}
 		}
