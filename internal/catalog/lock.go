@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"strings"
 	"time"
+
+	"hms-operator.io/hms-operator/internal/pause"
 )
 
 const (
@@ -106,17 +108,7 @@ func (w *LockWaiter) Wait(ctx context.Context, holder Lock) error {
 		w.options.Log.Info("waiting for a lock", "table", holder.Table.String(), "holder", holder.String(), "atMost", w.options.LockWait.String())
 	}
 	w.pause = min(2*w.pause, time.Second)
-	return Sleep(ctx, w.pause)
-}
-
-// Sleep waits, unless ctx ends first.
-func Sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(duration):
-		return nil
-	}
+	return pause.For(ctx, w.pause)
 }
 
 // ReleaseOrphans watches the locks that repairs hold now, and releases each whose heartbeat stands
@@ -146,7 +138,7 @@ func ReleaseOrphans(ctx context.Context, list func() ([]Lock, error), release fu
 		for _, lock := range silent {
 			suspects[lock.ID] = lock.Heartbeat
 		}
-		if err := Sleep(ctx, time.Second); err != nil {
+		if err := pause.For(ctx, time.Second); err != nil {
 			return nil, err
 		}
 	}

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"hms-operator.io/hms-operator/internal/catalog"
 	"hms-operator.io/hms-operator/internal/hiveconf"
+	"hms-operator.io/hms-operator/internal/pause"
 	"hms-operator.io/hms-operator/internal/podlog"
 )
 
@@ -54,7 +54,7 @@ func (l *Launcher) lockVolume(ctx context.Context) error {
 			return err
 		}
 		l.Log.Info("waiting for another pod to leave Derby's volume")
-		if err := catalog.Sleep(ctx, time.Second); err != nil {
+		if err := pause.For(ctx, time.Second); err != nil {
 			return err
 		}
 	}

@@ -7,9 +7,9 @@ import (
 	"os"
 	"time"
 
-	"hms-operator.io/hms-operator/internal/catalog"
 	"hms-operator.io/hms-operator/internal/database"
 	"hms-operator.io/hms-operator/internal/hiveconf"
+	"hms-operator.io/hms-operator/internal/pause"
 	"hms-operator.io/hms-operator/internal/podlog"
 )
 
@@ -53,7 +53,7 @@ func (l *Launcher) awaitDatabase(ctx context.Context, db *database.DB) (database
 			return schema, nil
 		}
 		l.Log.Warn("waiting for the database", "cause", db.Explain(err).Message)
-		if err := catalog.Sleep(ctx, retryDelay); err != nil {
+		if err := pause.For(ctx, retryDelay); err != nil {
 			return schema, err
 		}
 	}

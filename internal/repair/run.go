@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hms-operator.io/hms-operator/internal/catalog"
+	"hms-operator.io/hms-operator/internal/pause"
 	"hms-operator.io/hms-operator/internal/store"
 )
 
@@ -162,7 +163,7 @@ func (r *run) settleAll(ctx context.Context, selection *catalog.Selection) {
 	brake := r.massBrake(broken, selection.Shards())
 	if broken > 0 && brake == nil && r.options.ConfirmAfter > 0 && !r.options.DryRun {
 		r.options.Log.Info("waiting to see whether the tables stay broken", "tables", broken, "wait", r.options.ConfirmAfter.String())
-		r.waited = catalog.Sleep(ctx, r.options.ConfirmAfter) == nil
+		r.waited = pause.For(ctx, r.options.ConfirmAfter) == nil
 	}
 
 	var group errgroup.Group

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"hms-operator.io/hms-operator/internal/pause"
 )
 
 const (
@@ -84,10 +86,8 @@ func (h *health) retry(ctx context.Context, timeout time.Duration, try func(cont
 			h.giveUp(otherFault, timeout)
 			return otherFault
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(backoff/2 + rand.N(backoff)):
+		if err := pause.For(ctx, backoff/2+rand.N(backoff)); err != nil {
+			return err
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"hms-operator.io/hms-operator/internal/catalog"
+	"hms-operator.io/hms-operator/internal/pause"
 	wire "hms-operator.io/hms-operator/internal/thriftwire"
 )
 
@@ -59,7 +60,7 @@ func (c *Catalog) requestLock(ctx context.Context, table catalog.Name) (*heldLoc
 	var beating context.Context
 	beating, lock.stopHeartbeat = context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
-		for catalog.Sleep(beating, catalog.RepairHeartbeat) == nil {
+		for pause.For(beating, catalog.RepairHeartbeat) == nil {
 			_ = lock.heartbeat(beating) // the one just before the alter decides
 		}
 	}()
