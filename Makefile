@@ -1,5 +1,6 @@
 VERSION ?= 0.1.0
 HIVE_VERSION ?= 4.0.1
+FULL_TESTS ?= ^TestFull
 
 # Every Go command gets the same settings, so that one build cache serves them all.
 export CGO_ENABLED := 0
@@ -38,7 +39,7 @@ lint: lint-go lint-shell lint-python ## Run every linter
 
 lint-go:
 	for module in . hack; do \
-		go -C $$module vet -tags e2e,bench ./...; \
+		go -C $$module vet -tags e2e,full,bench ./...; \
 		(cd $$module && $(call tool,golangci-lint)/bin/golangci-lint run); \
 	done
 
@@ -70,6 +71,14 @@ e2e-cluster: images ## Test on a throwaway cluster with real pods; needs root or
 	go list -tags e2e -test -deps ./test/cluster/... >/dev/null
 	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e -count 1 -timeout 30m -v ./test/cluster/...
 
+.PHONY: e2e-full full-cluster
+e2e-full: full-cluster ## Run the suites that are too slow for CI
+
+full-cluster: images
+	hack/install.sh seaweedfs mysql postgresql pyiceberg >/dev/null
+	go list -tags e2e,full -test -deps ./test/cluster/... >/dev/null
+	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e,full -count 1 -timeout 90m -v -run '$(FULL_TESTS)' ./test/cluster/...
+
 .PHONY: test-rig
 test-rig: ## Test the rig itself: every Hive on every database, every store and client
 	go test -tags e2e -count 1 -timeout 30m ./test/rig
@@ -82,9 +91,11 @@ fuzz: ## Fuzz each parser for FUZZ_TIME
 		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME); \
 	done
 
-.PHONY: bench
-bench: build ## Measure the audit against its baselines
-	go run -tags bench ./test/bench
+.PHONY: bench bench-audit
+bench: bench-audit ## Run every benchmark, each beside its baselines
+
+bench-audit: build
+	go run -tags bench ./test/bench/audit
 
 .PHONY: demo
 demo: images ## Break an Iceberg table on a throwaway cluster, and repair it

@@ -61,7 +61,7 @@ func (l *lake) auditAll(flags []string) int64 {
 // pyicebergLoop times only the loop: not Python's start, nor the listing of the names.
 func (l *lake) pyicebergLoop() time.Duration {
 	command := exec.Command(filepath.Join(fixture.Must(rig.Tool("pyiceberg")), "bin", "python"),
-		filepath.Join(fixture.Must(rig.Root()), "test", "bench", "load_tables.py"), l.gateway.URI, l.objects.Endpoint)
+		filepath.Join(fixture.Must(rig.Root()), "test", "bench", "audit", "load_tables.py"), l.gateway.URI, l.objects.Endpoint)
 	command.Env, command.Stdin, command.Stderr = append(os.Environ(), l.objects.Env()...), strings.NewReader(strings.Join(l.names, "\n")), os.Stderr
 	var seconds float64
 	var broken int

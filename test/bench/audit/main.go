@@ -1,6 +1,6 @@
 //go:build bench
 
-// Command bench measures the audit beside its baselines, in one run on the same servers, and prints
+// Command audit measures the audit beside its baselines, in one run on the same servers, and prints
 // a Markdown table.
 package main
 
