@@ -45,6 +45,18 @@ func entries(list ...entry) layer {
 	}
 }
 
+// together makes one layer of several.
+func together(parts ...layer) layer {
+	return func(archive *tar.Writer) error {
+		for _, part := range parts {
+			if err := part(archive); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
 // copyOf puts the file or tree at source into the image at target.
 func copyOf(source, target string) layer {
 	return func(archive *tar.Writer) error {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -16,38 +17,63 @@ func main() {
 	log.SetFlags(0)
 	root := flag.String("root", "..", "top folder of the project")
 	version := flag.String("version", "dev", "tag of the operator's image")
-	hiveVersion := flag.String("hive-version", "4.0.1", "Hive release in the metastore's image")
+	hiveVersions := flag.String("hive-version", "4.0.1 3.1.3", "Hive releases, between spaces, of which each gets an image")
 	flag.Parse()
 
-	if err := run(*root, *version, *hiveVersion); err != nil {
+	if err := run(*root, *version, strings.Fields(*hiveVersions)); err != nil {
 		log.Fatal("images: ", err)
 	}
 }
 
-func run(root, version, hiveVersion string) error {
+func run(root, version string, hiveVersions []string) error {
 	parts, err := installTool(root, "image-parts")
 	if err != nil {
 		return err
 	}
-	hive, err := installTool(root, "hive-"+hiveVersion)
-	if err != nil {
-		return err
+	images := []image{
+		operatorImage(parts, filepath.Join(root, "bin", "hms-operator"), version),
+		seaweedfsImage(parts),
+		pauseImage(parts),
+	}
+	for _, hiveVersion := range hiveVersions {
+		release, err := installRelease(root, hiveVersion, parts)
+		if err != nil {
+			return err
+		}
+		images = append(images, metastoreImage(parts, release))
 	}
 	out := filepath.Join(root, "dist", "images")
 	if err := os.MkdirAll(out, 0o755); err != nil {
 		return err
 	}
-	for _, image := range []image{
-		operatorImage(parts, filepath.Join(root, "bin", "hms-operator"), version),
-		metastoreImage(parts, hive, hiveVersion),
-		seaweedfsImage(parts),
-		pauseImage(parts),
-	} {
+	for _, image := range images {
 		if err := image.writeIfChanged(out); err != nil {
 			return fmt.Errorf("%s: %w", image.tag, err)
 		}
 	}
 	return nil
+}
+
+// release is what one metastore image has beyond the parts of every image.
+type release struct {
+	version string
+	// java holds the runtime, in opt/java.
+	java          string
+	hive, awsJDBC tool
+	pins          []string
+}
+
+func installRelease(root, version string, parts tool) (release, error) {
+	hive, hiveErr := installTool(root, "hive-"+version)
+	awsJDBC, awsErr := installTool(root, "aws-jdbc")
+	r := release{version: version, java: parts.path("java"), hive: hive, awsJDBC: awsJDBC, pins: []string{hive.pin(), awsJDBC.pin()}}
+	if err := errors.Join(hiveErr, awsErr); err != nil || !strings.HasPrefix(version, "3.") {
+		return r, err
+	}
+	// Hive 3 runs on no later Java.
+	jre, err := installTool(root, "jre-8")
+	r.java, r.pins = string(jre), append(r.pins, jre.pin())
+	return r, err
 }
 
 // tool is the folder of something that hack/install.sh installed.

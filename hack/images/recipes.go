@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
@@ -20,18 +21,26 @@ func operatorImage(parts tool, binary, version string) image {
 	}
 }
 
-func metastoreImage(parts, hive tool, version string) image {
+func metastoreImage(parts tool, r release) image {
+	hadoop := func(part string) layer {
+		name := "opt/hadoop/share/hadoop/" + part
+		return copyOf(r.hive.path(name), "/"+name)
+	}
+	hadoopFolders := entries(folder("opt", 0o755), folder("opt/hadoop", 0o755), folder("opt/hadoop/share", 0o755), folder("opt/hadoop/share/hadoop", 0o755))
 	return image{
-		tag:    "localhost/hms-metastore:" + version,
-		file:   "hms-metastore-" + version + ".tar",
-		inputs: []string{parts.pin(), hive.pin()},
+		tag:    "localhost/hms-metastore:" + r.version,
+		file:   "hms-metastore-" + r.version + ".tar",
+		inputs: append([]string{parts.pin()}, r.pins...),
+		// What every release has in common comes first, so that a node unpacks it once.
 		layers: []layer{
 			copyOf(parts.path("certificates"), "/"),
 			copyOf(parts.path("glibc"), "/"),
 			copyOf(parts.path("shell"), "/"),
-			copyOf(parts.path("java"), "/"),
 			systemFiles("hive", 1000),
-			copyOf(hive.path("opt"), "/opt"),
+			together(hadoopFolders, hadoop("hdfs"), hadoop("mapreduce"), hadoop("tools")),
+			copyOf(r.awsJDBC.path("opt"), "/opt"),
+			copyOf(filepath.Join(r.java, "opt"), "/opt"),
+			together(hadoop("common"), copyOf(r.hive.path("opt/hive"), "/opt/hive")),
 		},
 		config: v1.Config{
 			User: "1000:1000",
