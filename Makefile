@@ -1,5 +1,5 @@
 VERSION ?= 0.1.0
-HIVE_VERSION ?= 4.0.1
+HIVE_VERSION ?= 4.0.1 3.1.3
 FULL_TESTS ?= ^TestFull
 
 # Every Go command gets the same settings, so that one build cache serves them all.
@@ -53,7 +53,7 @@ lint-python:
 
 .PHONY: images
 images: build ## Write the images to dist/images, with no Docker
-	go -C hack run ./images -root $(CURDIR) -version $(VERSION) -hive-version $(HIVE_VERSION)
+	go -C hack run ./images -root $(CURDIR) -version $(VERSION) -hive-version '$(HIVE_VERSION)'
 
 .PHONY: test
 test: build ## Run the unit tests and the tests against a real API server
