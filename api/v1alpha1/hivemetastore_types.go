@@ -2,7 +2,6 @@ package v1alpha1
 
 import (
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -12,6 +11,7 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=hms,shortName=metastore
 // +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas,selectorpath=.status.selector
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Database",type=string,JSONPath=`.spec.database.type`
 // +kubebuilder:printcolumn:name="Replicas",type=integer,JSONPath=`.status.readyReplicas`
@@ -34,7 +34,7 @@ type HiveMetastore struct {
 // HiveMetastoreSpec is the metastore that is wanted.
 // +kubebuilder:validation:XValidation:rule="self.database.type != 'derby' || !has(self.replicas) || self.replicas <= 1",message="Derby takes one process: set replicas to 1, or use database.type mysql or postgres"
 // +kubebuilder:validation:XValidation:rule="self.database.type != 'derby' || !has(self.autoscaling)",message="Derby takes one process: remove autoscaling, or use database.type mysql or postgres"
-// +kubebuilder:validation:XValidation:rule="!has(self.replicas) || !has(self.autoscaling)",message="the autoscaler sets the number of replicas: remove replicas, and use autoscaling.minReplicas"
+// +kubebuilder:validation:XValidation:rule="!has(self.autoscaling) || !has(self.replicas) || self.replicas == 1",message="the autoscaler sets the number of replicas: remove replicas, and use autoscaling.minReplicas or suspend"
 type HiveMetastoreSpec struct {
 	// Where the metastore keeps its catalog. Default: Derby on a volume.
 	// +kubebuilder:default={type: derby}
@@ -47,9 +47,15 @@ type HiveMetastoreSpec struct {
 	// +optional
 	Warehouse string `json:"warehouse,omitempty"`
 	// +optional
-	S3 *S3 `json:"s3,omitempty"`
+	S3 *MetastoreS3 `json:"s3,omitempty"`
+	// A ConfigMap with your Hadoop cluster's core-site.xml and hdfs-site.xml.
+	// +optional
+	HadoopConfigRef *LocalReference `json:"hadoopConfigRef,omitempty"`
 
-	// Default: 1.
+	// Stop every pod, and keep all else.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
@@ -59,10 +65,42 @@ type HiveMetastoreSpec struct {
 	// For the metastore's container. Default: 250m of CPU, and 1Gi of memory as request and limit.
 	// +optional
 	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
+	// +optional
+	DisruptionBudget *DisruptionBudget `json:"disruptionBudget,omitempty"`
+
+	// +optional
+	Service *Service `json:"service,omitempty"`
+	// +optional
+	Gateway *Gateway `json:"gateway,omitempty"`
+	// Serve Iceberg's REST catalog as well, which needs Hive 4.1 or later.
+	// +optional
+	IcebergREST *IcebergREST `json:"icebergREST,omitempty"`
+
+	// Encrypt the Thrift port.
+	// +optional
+	TLS *ServerTLS `json:"tls,omitempty"`
+	// Let in only clients with a Kerberos ticket.
+	// +optional
+	Kerberos *Kerberos `json:"kerberos,omitempty"`
+	// Let in only the clients that are listed. Default: no NetworkPolicy.
+	// +optional
+	NetworkPolicy *NetworkPolicy `json:"networkPolicy,omitempty"`
+	// Default: the operator makes one, with the resource's name.
+	// +optional
+	ServiceAccount *ServiceAccount `json:"serviceAccount,omitempty"`
+	// +optional
+	Monitoring *Monitoring `json:"monitoring,omitempty"`
 
 	// An image with Hive in /opt/hive and Hadoop in /opt/hadoop. Default: the operator's own choice.
 	// +optional
 	Image string `json:"image,omitempty"`
+	// Jars that go before Hive's own on the class path, such as listeners and hooks that config names.
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	ExtraJars []JarSource `json:"extraJars,omitempty"`
+	// Keep Hive's notification log. It needs the jar hive-hcatalog-server-extensions, in the image or in extraJars.
+	// +optional
+	NotificationLog bool `json:"notificationLog,omitempty"`
 	// Hive and Hadoop properties, which win over the operator's in either spelling. They land in a
 	// ConfigMap, so give a secret as ${env.NAME}, with NAME set through podTemplate.
 	// +optional
@@ -73,47 +111,24 @@ type HiveMetastoreSpec struct {
 	PodTemplate *runtime.RawExtension `json:"podTemplate,omitempty"`
 }
 
-// Database is an external database, or Derby on a volume.
-// +kubebuilder:validation:XValidation:rule="self.type == oldSelf.type",message="database.type cannot change, since the tables would stay behind: create another HiveMetastore"
-// +kubebuilder:validation:XValidation:rule="self.type == 'derby' || !has(self.volume)",message="only Derby has a volume: remove database.volume"
-type Database struct {
-	DatabaseConnection `json:",inline"`
-	// Derby's volume, which outlives the resource.
+// JarSource is a download, or a path in an image.
+// +kubebuilder:validation:XValidation:rule="has(self.url) != has(self.image) && has(self.url) == has(self.sha256) && has(self.image) == has(self.path)",message="set either url and sha256, or image and path"
+type JarSource struct {
+	// Each pod downloads it when it starts.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@\\\\s]+/[^?#\\\\s]*[.]jar$')",message="write the URL as https://HOST/PATH.jar, with no credentials and no query"
 	// +optional
-	Volume *Volume `json:"volume,omitempty"`
-}
-
-// Volume shapes Derby's claim when it is first made. Afterwards only its size can change, and only up.
-type Volume struct {
-	// Default: 5Gi.
+	URL string `json:"url,omitempty"`
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[0-9A-Fa-f]{64}$')",message="give the 64 hexadecimal digits that sha256sum prints"
 	// +optional
-	Size *resource.Quantity `json:"size,omitempty"`
-	// Default: the cluster's default class.
+	SHA256 string `json:"sha256,omitempty"`
+	// It needs no shell.
 	// +optional
-	StorageClassName *string `json:"storageClassName,omitempty"`
-	// Default: ReadWriteOncePod on CSI storage, and else ReadWriteOnce.
-	// +kubebuilder:validation:Enum=ReadWriteOnce;ReadWriteOncePod
+	Image string `json:"image,omitempty"`
+	// A jar in that image, or a folder of them.
 	// +optional
-	AccessMode corev1.PersistentVolumeAccessMode `json:"accessMode,omitempty"`
-}
-
-// Autoscaling bounds and steers a HorizontalPodAutoscaler.
-// +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || self.minReplicas <= self.maxReplicas",message="minReplicas is above maxReplicas: lower the first or raise the second"
-type Autoscaling struct {
-	// Default: 1.
-	// +kubebuilder:validation:Minimum=1
-	// +optional
-	MinReplicas int32 `json:"minReplicas,omitempty"`
-	// +kubebuilder:validation:Minimum=1
-	MaxReplicas int32 `json:"maxReplicas"`
-	// In percent of the request. Default: 70.
-	// +kubebuilder:validation:Minimum=1
-	// +optional
-	TargetCPUUtilization int32 `json:"targetCPUUtilization,omitempty"`
-	// In percent of the request. Default: 80.
-	// +kubebuilder:validation:Minimum=1
-	// +optional
-	TargetMemoryUtilization int32 `json:"targetMemoryUtilization,omitempty"`
+	Path FilePath `json:"path,omitempty"`
 }
 
 // HiveMetastoreStatus is the metastore as it runs.
@@ -122,11 +137,43 @@ type HiveMetastoreStatus struct {
 	// What clients connect to.
 	// +optional
 	URI string `json:"uri,omitempty"`
+	// What clients outside the cluster connect to, once a load balancer has an address.
+	// +optional
+	ExternalURI string `json:"externalURI,omitempty"`
 	// +optional
 	Replicas int32 `json:"replicas"`
 	// The replicas on which a call that reads the database succeeds.
 	// +optional
 	ReadyReplicas int32 `json:"readyReplicas"`
+	// The pods' labels, for the scale subresource.
+	// +optional
+	Selector string `json:"selector,omitempty"`
+	// What works less well than the spec may suggest.
+	// +optional
+	Warnings []string `json:"warnings,omitempty"`
+	// The last upgrade that database.upgradeTo asked for.
+	// +optional
+	Upgrade *SchemaUpgrade `json:"upgrade,omitempty"`
+}
+
+// UpgradePhase is how far a schema upgrade has come.
+type UpgradePhase string
+
+// The phases of an upgrade.
+const (
+	UpgradeRunning   UpgradePhase = "Running"
+	UpgradeSucceeded UpgradePhase = "Succeeded"
+	UpgradeFailed    UpgradePhase = "Failed"
+)
+
+// SchemaUpgrade outlives its Job, so that one that failed is never run again unasked.
+type SchemaUpgrade struct {
+	// A digest of what asked for it: the image, the database, upgradeTo and the rerun annotation.
+	Request string `json:"request"`
+	// Running, Succeeded or Failed.
+	Phase UpgradePhase `json:"phase"`
+	// +optional
+	Message string `json:"message,omitempty"`
 }
 
 // HiveMetastoreList is a list of HiveMetastore.
@@ -136,6 +183,3 @@ type HiveMetastoreList struct {
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []HiveMetastore `json:"items"`
 }
-
-// IsDerby reports whether the database is the embedded one.
-func (d DatabaseConnection) IsDerby() bool { return d.Type == "" || d.Type == Derby }

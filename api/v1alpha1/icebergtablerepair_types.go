@@ -166,6 +166,14 @@ type ExternalMetastore struct {
 	Database *DatabaseConnection `json:"database,omitempty"`
 	// +optional
 	S3 *S3 `json:"s3,omitempty"`
+	// A ConfigMap with your Hadoop cluster's core-site.xml and hdfs-site.xml.
+	// +optional
+	HadoopConfigRef *LocalReference `json:"hadoopConfigRef,omitempty"`
+	// Reach the URI over TLS.
+	// +optional
+	TLS *ClientTLS `json:"tls,omitempty"`
+	// +optional
+	Kerberos *ClientKerberos `json:"kerberos,omitempty"`
 }
 
 // RepairPhase sums up a repair in a word.

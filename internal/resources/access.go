@@ -26,7 +26,10 @@ type Access struct {
 
 // MetastoreAccess returns the access that a metastore and its Jobs share.
 func MetastoreAccess(metastore *hmsv1.HiveMetastore) Access {
-	access := Access{S3: metastore.Spec.S3}
+	access := Access{}
+	if s3 := metastore.Spec.S3; s3 != nil {
+		access.S3 = &s3.S3
+	}
 	if !metastore.Spec.Database.IsDerby() {
 		access.Database = &metastore.Spec.Database.DatabaseConnection
 	}
