@@ -147,6 +147,28 @@ spec:
                     description: DatabaseConnection says how to reach a metastore's
                       database.
                     properties:
+                      credentialFiles:
+                        description: Files that hold the user and the password, as
+                          Vault's agent or a CSI driver writes them.
+                        properties:
+                          password:
+                            description: FilePath is a file inside a pod.
+                            maxLength: 1024
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write the whole path, starting with /
+                              rule: self.startsWith('/')
+                          username:
+                            description: FilePath is a file inside a pod.
+                            maxLength: 1024
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write the whole path, starting with /
+                              rule: self.startsWith('/')
+                        required:
+                        - password
+                        - username
+                        type: object
                       host:
                         description: The server's name or address.
                         maxLength: 253
@@ -155,6 +177,25 @@ spec:
                         - message: give only the server's name or address, with no
                             scheme or path; a port goes in database.port
                           rule: self.matches('^[A-Za-z0-9_.-]+$') || self.matches('^[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*$')
+                      iam:
+                        description: Log in to RDS or Aurora with a token that the
+                          pod's AWS identity signs for each connection.
+                        properties:
+                          region:
+                            description: The database's region.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write the region in lower case, as in eu-west-1
+                              rule: self.matches('^[a-z]+(-[a-z0-9]+)+$')
+                          username:
+                            maxLength: 63
+                            minLength: 1
+                            type: string
+                        required:
+                        - region
+                        - username
+                        type: object
                       name:
                         description: 'The database, which must exist. Default: metastore.'
                         maxLength: 64
@@ -238,13 +279,87 @@ spec:
                     - message: 'an external database needs a host: set database.host'
                       rule: self.type == 'derby' || has(self.host)
                     - message: 'an external database needs credentials: set database.secretRef
-                        to a Secret with the keys username and password'
-                      rule: self.type == 'derby' || has(self.secretRef)
+                        to a Secret with the keys username and password, or set credentialFiles
+                        or iam'
+                      rule: self.type == 'derby' || has(self.secretRef) || has(self.credentialFiles)
+                        || has(self.iam)
+                    - message: 'secretRef, credentialFiles and iam each give the credentials:
+                        keep only one'
+                      rule: '[has(self.secretRef), has(self.credentialFiles), has(self.iam)].filter(given,
+                        given).size() <= 1'
+                    - message: 'an IAM token travels as clear text: set database.tls,
+                        with caRef naming the RDS bundle'
+                      rule: '!has(self.iam) || has(self.tls) && (!has(self.tls.mode)
+                        || self.tls.mode in [''require'', ''verify-full''])'
                     - message: 'Derby is embedded, and takes no host, port, name,
-                        secretRef or tls: remove them, or set database.type to mysql
+                        credentials or tls: remove them, or set database.type to mysql
                         or postgres'
                       rule: self.type != 'derby' || !(has(self.host) || has(self.port)
-                        || has(self.name) || has(self.secretRef) || has(self.tls))
+                        || has(self.name) || has(self.secretRef) || has(self.credentialFiles)
+                        || has(self.iam) || has(self.tls))
+                  hadoopConfigRef:
+                    description: A ConfigMap with your Hadoop cluster's core-site.xml
+                      and hdfs-site.xml.
+                    properties:
+                      name:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  kerberos:
+                    description: ClientKerberos is how a pod logs in to a metastore
+                      that this operator does not run.
+                    properties:
+                      configRef:
+                        description: 'The ConfigMap that holds the Kerberos configuration.
+                          Default key: krb5.conf.'
+                        properties:
+                          key:
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      keytabRef:
+                        description: 'The Secret that holds the keytab. Default key:
+                          keytab.'
+                        properties:
+                          key:
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      principal:
+                        description: One fixed name for all replicas, such as hive/lake.data.svc@EXAMPLE.COM.
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write the principal with its realm, as in hive/lake.data.svc@EXAMPLE.COM
+                          rule: self.matches('^[^@$\\s]+@[^@$\\s]+$')
+                        - message: '_HOST would be each pod''s own name: write the
+                            principal out as the keytab has it'
+                          rule: '!self.contains(''_HOST'')'
+                      servicePrincipal:
+                        description: The metastore's own principal, in which _HOST
+                          stands for the URI's host.
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                    required:
+                    - configRef
+                    - keytabRef
+                    - principal
+                    - servicePrincipal
+                    type: object
                   s3:
                     description: S3 says how to reach S3 or a look-alike.
                     properties:
@@ -269,6 +384,14 @@ spec:
                         required:
                         - name
                         type: object
+                      credentialsFile:
+                        description: An AWS credentials file, as Vault's agent or
+                          a CSI driver writes it.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write the whole path, starting with /
+                          rule: self.startsWith('/')
                       endpoint:
                         description: 'Default: AWS.'
                         maxLength: 512
@@ -298,6 +421,35 @@ spec:
                             type: string
                           secretAccessKeyKey:
                             description: 'Default: AWS_SECRET_ACCESS_KEY.'
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'secretRef and credentialsFile each give the keys:
+                        keep only one'
+                      rule: '!has(self.secretRef) || !has(self.credentialsFile)'
+                  tls:
+                    description: Reach the URI over TLS.
+                    properties:
+                      caRef:
+                        description: 'The authorities that sign it. Default: the public
+                          ones.'
+                        properties:
+                          key:
+                            description: 'The key that holds the certificates. Default:
+                              ca.crt.'
+                            type: string
+                          kind:
+                            description: ConfigMap, which is the default, or Secret.
+                            enum:
+                            - ConfigMap
+                            - Secret
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
                             type: string
                         required:
                         - name
