@@ -12,23 +12,18 @@ import (
 
 	"hms-operator.io/hms-operator/internal/catalog"
 	"hms-operator.io/hms-operator/internal/catalog/sql"
-	"hms-operator.io/hms-operator/internal/catalog/thrift"
 	"hms-operator.io/hms-operator/internal/repair"
-	"hms-operator.io/hms-operator/internal/store"
 )
 
 type repairFlags struct {
-	flags *pflag.FlagSet
-
-	metastore     string
+	metastore     metastoreFlags
 	database      databaseFlags
 	commitVia     string
 	verify        string
-	pathStyle     bool
 	shard, shards uint32
 	options       repair.Options
 	catalog       catalog.Options
-	store         store.Options
+	store         storeFlags
 }
 
 // Repair audits Iceberg tables and repairs the broken ones.
@@ -68,8 +63,8 @@ Exit status: 0 nothing is left wrong, 1 it could not run, 3 something is still w
 }
 
 func (f *repairFlags) register(flags *pflag.FlagSet) {
-	f.flags, flags.SortFlags = flags, false
-	flags.StringVar(&f.metastore, "metastore", "", "thrift://HOST:PORT")
+	flags.SortFlags = false
+	f.metastore.register(flags)
 	f.database.register(flags, "to read by SQL, and to commit while the metastore is down")
 	flags.Var(oneOf(&f.commitVia, "auto", "thrift", "sql"), "commit-via", "auto is Thrift while the metastore answers, and else SQL")
 	flags.StringVar(&f.catalog.Catalog, "catalog", catalog.DefaultCatalog, "Hive catalog")
@@ -87,11 +82,7 @@ func (f *repairFlags) register(flags *pflag.FlagSet) {
 	flags.DurationVar(&f.catalog.LockWait, "lock-wait", catalog.DefaultLockWait, "how long to wait for a live lock on a table")
 	flags.DurationVar(&f.catalog.LockExpiry, "lock-expiry", 0, "silence after which a writer's lock is dead (default the metastore's own, or 5m over SQL)")
 
-	flags.StringVar(&f.store.S3.Endpoint, "s3-endpoint", "", "URL of an S3 look-alike (default AWS)")
-	flags.StringVar(&f.store.S3.Region, "s3-region", "", "S3 region (default $AWS_REGION, or us-east-1)")
-	flags.BoolVar(&f.pathStyle, "s3-path-style", false, "put the bucket in the path (default true with an endpoint)")
-	flags.StringVar(&f.store.S3.CAFile, "s3-ca-file", "", "PEM authorities that sign the endpoint's certificate")
-	flags.DurationVar(&f.store.Timeout, "store-timeout", store.DefaultTimeout, "how long the store may stay silent")
+	f.store.register(flags)
 	flags.IntVar(&f.options.Concurrency, "concurrency", repair.DefaultConcurrency, "tables read at once")
 	flags.Uint32Var(&f.shards, "shards", 1, "split the catalog into this many parts")
 	flags.Uint32Var(&f.shard, "shard", 0, "the part to take, from 0")
@@ -102,9 +93,9 @@ type usageError struct{ error }
 
 func (f *repairFlags) selection(globs []string) (*catalog.Selection, error) {
 	switch {
-	case f.metastore == "" && f.database.url == "":
+	case f.metastore.uri == "" && f.database.url == "":
 		return nil, errors.New("name the catalog with --metastore thrift://HOST:PORT, --database-url URL or both")
-	case f.commitVia == "thrift" && f.metastore == "":
+	case f.commitVia == "thrift" && f.metastore.uri == "":
 		return nil, errors.New("--commit-via thrift needs --metastore")
 	case f.commitVia == "sql" && f.database.url == "":
 		return nil, errors.New("--commit-via sql needs --database-url")
@@ -112,8 +103,8 @@ func (f *repairFlags) selection(globs []string) (*catalog.Selection, error) {
 		return nil, errors.New("--undo needs the tables named; '*.*' takes back every repair in the catalog")
 	case f.options.MaxRollback < 1 || f.options.Concurrency < 1:
 		return nil, errors.New("--max-rollback and --concurrency must be at least 1")
-	case f.store.Timeout <= 0 || f.catalog.LockWait <= 0 || f.catalog.LockExpiry < 0:
-		return nil, errors.New("--store-timeout, --lock-wait and --lock-expiry must be longer than zero")
+	case f.catalog.LockWait <= 0 || f.catalog.LockExpiry < 0:
+		return nil, errors.New("--lock-wait and --lock-expiry must be longer than zero")
 	case f.shard >= f.shards:
 		return nil, errors.New("--shard counts from 0, and must be below --shards")
 	}
@@ -127,20 +118,13 @@ func (f *repairFlags) selection(globs []string) (*catalog.Selection, error) {
 
 func (f *repairFlags) run(ctx context.Context, globs []string, log *slog.Logger) (*repair.Report, error) {
 	f.options.Verify, f.options.Log, f.catalog.Log = repair.Depth(f.verify), log, log
-	if f.flags.Changed("s3-path-style") {
-		f.store.S3.PathStyle = &f.pathStyle
-	}
-	f.store.AzureEndpoint = os.Getenv("AZURE_STORAGE_BLOB_ENDPOINT")
 	selection, err := f.selection(globs)
 	if err != nil {
 		return nil, usageError{err}
 	}
-	if err := trimKeyVariables(); err != nil {
-		return nil, err
-	}
-	files, err := store.New(f.store)
+	files, err := f.store.open(&f.metastore.kerberos.login)
 	if err != nil {
-		return nil, usageError{fmt.Errorf("--s3-endpoint: %w", err)}
+		return nil, usageError{err}
 	}
 	catalogs, warnings, err := f.openCatalogs(ctx)
 	if err != nil {
@@ -173,17 +157,17 @@ func (f *repairFlags) openCatalogs(ctx context.Context) (repair.Catalogs, []repa
 		}
 	}
 	bySQL := repair.Catalogs{Scanner: direct, Committer: direct}
-	if f.metastore == "" || f.commitVia == "sql" {
+	if f.metastore.uri == "" || f.commitVia == "sql" {
 		return bySQL, nil, nil
 	}
-	address, err := thrift.ParseURI(f.metastore)
+	endpoint, err := f.metastore.endpoint()
 	if err != nil {
 		return bySQL, nil, usageError{err}
 	}
 	if direct != nil && f.options.DryRun {
 		return bySQL, nil, nil
 	}
-	switch served, err := thrift.Open(ctx, address, f.catalog); {
+	switch served, err := endpoint.Open(ctx, f.catalog); {
 	case err == nil && direct == nil:
 		return repair.Catalogs{Scanner: served, Committer: served}, nil, nil
 	case err == nil:

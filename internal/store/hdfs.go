@@ -11,6 +11,8 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
+
+	"hms-operator.io/hms-operator/internal/kerberos"
 )
 
 const defaultNameNodePort = "8020"
@@ -18,13 +20,14 @@ const defaultNameNodePort = "8020"
 // hdfsCluster connects on first use, and again after a failed try.
 type hdfsCluster struct {
 	options hdfs.ClientOptions
+	login   *kerberos.Login
 	timeout time.Duration
 
 	mutex  sync.Mutex
 	client *hdfs.Client
 }
 
-func newHDFS(authority string, timeout time.Duration) (bucket, error) {
+func newHDFS(authority string, login *kerberos.Login, timeout time.Duration) (bucket, error) {
 	conf, err := hadoopconf.LoadFromEnvironment()
 	if err != nil {
 		return nil, fmt.Errorf("reading the Hadoop configuration: %w", err)
@@ -33,11 +36,13 @@ func newHDFS(authority string, timeout time.Duration) (bucket, error) {
 	if authority != "" {
 		options.Addresses = nameNodes(conf, authority)
 	}
-	options.User = cmp.Or(os.Getenv("HADOOP_USER_NAME"), os.Getenv("USER"), "hive")
+	if options.KerberosClient == nil {
+		options.User = cmp.Or(os.Getenv("HADOOP_USER_NAME"), os.Getenv("USER"), "hive")
+	}
 	dial := (&net.Dialer{Timeout: timeout}).DialContext
 	options.NamenodeDialFunc, options.DatanodeDialFunc = dial, dial
 	options.NamenodeReadTimeout, options.NamenodeWriteTimeout = timeout, timeout
-	return fileSystem{openFile: (&hdfsCluster{options: options, timeout: timeout}).open}, nil
+	return fileSystem{openFile: (&hdfsCluster{options: options, login: login, timeout: timeout}).open}, nil
 }
 
 func nameNodes(conf hadoopconf.HadoopConf, authority string) []string {
@@ -54,13 +59,27 @@ func (c *hdfsCluster) connect() (*hdfs.Client, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.client == nil {
-		client, err := hdfs.NewClient(c.options)
+		client, err := c.newClient()
 		if err != nil {
 			return nil, fmt.Errorf("connecting to HDFS: %s", err.Error())
 		}
 		c.client = client
 	}
 	return c.client, nil
+}
+
+func (c *hdfsCluster) newClient() (client *hdfs.Client, err error) {
+	options := c.options
+	if options.KerberosClient == nil {
+		return hdfs.NewClient(options)
+	}
+	if options.KerberosClient, err = c.login.NewClient(); err != nil {
+		return nil, err
+	}
+	if client, err = hdfs.NewClient(options); err != nil {
+		options.KerberosClient.Destroy()
+	}
+	return client, err
 }
 
 func (c *hdfsCluster) open(_ context.Context, name string) (file, error) {

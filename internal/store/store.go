@@ -1,4 +1,4 @@
-// Package store reads files from S3, GCS, Azure, HDFS and the local disk. It has no way to write.
+// Package store reads files from S3, GCS, Azure, HDFS and the local disk. A Store has no way to write.
 //
 // Its errors keep evidence about a file (ErrNotFound, ErrUnreadable) apart from trouble with the
 // store, which says nothing about any file.
@@ -12,6 +12,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"hms-operator.io/hms-operator/internal/kerberos"
 )
 
 var (
@@ -55,7 +57,9 @@ type Options struct {
 	S3 S3Options
 	// AzureEndpoint replaces https://ACCOUNT.blob.core.windows.net.
 	AzureEndpoint string
-	Timeout       time.Duration
+	// Login is used where Hadoop's configuration asks for Kerberos. It defaults to the ticket cache.
+	Login   *kerberos.Login
+	Timeout time.Duration
 }
 
 // Router is a Store that picks the back end by each location's scheme.
@@ -183,7 +187,7 @@ func (r *Router) openBucket(place location) (bucket, error) {
 	case kindAzure:
 		return newAzureContainer(place.authority, r.options.AzureEndpoint)
 	case kindHDFS:
-		return newHDFS(place.authority, r.options.Timeout)
+		return newHDFS(place.authority, cmp.Or(r.options.Login, new(kerberos.Login)), r.options.Timeout)
 	default:
 		return localDisk(), nil
 	}

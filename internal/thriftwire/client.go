@@ -36,7 +36,12 @@ func Dial(ctx context.Context, address string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{conn: conn, replies: NewReader(conn, maxReplyBytes)}, nil
+	return NewClient(conn), nil
+}
+
+// NewClient takes over a connection, to which it writes each call at once.
+func NewClient(conn net.Conn) *Client {
+	return &Client{conn: conn, replies: NewReader(conn, maxReplyBytes)}
 }
 
 // Close ends the connection.

@@ -18,9 +18,24 @@ const (
 var (
 	// ErrOtherProtocol means that the stream does not open with a message of the binary protocol.
 	ErrOtherProtocol = errors.New("not Thrift's binary protocol")
+	// ErrSASL and ErrTLS are the cases of ErrOtherProtocol that the first byte gives away.
+	ErrSASL = fmt.Errorf("%w, but SASL", ErrOtherProtocol)
+	ErrTLS  = fmt.Errorf("%w, but TLS", ErrOtherProtocol)
 	// ErrMalformed means that a message breaks the protocol or a limit.
 	ErrMalformed = errors.New("malformed Thrift message")
 )
+
+func otherProtocol(first byte) error {
+	const tlsAlert, tlsHandshake = 21, 22
+	switch status := SASLStatus(first); {
+	case status >= SASLStart && status <= SASLComplete:
+		return ErrSASL
+	case first == tlsAlert || first == tlsHandshake:
+		return ErrTLS
+	default:
+		return ErrOtherProtocol
+	}
+}
 
 // Reader finds the messages in a stream, through one buffer of fixed size.
 type Reader struct {
@@ -51,7 +66,7 @@ func (r *Reader) PeekHeader() (Header, error) {
 			return Header{}, err
 		}
 		if start[i] != magic {
-			return Header{}, ErrOtherProtocol
+			return Header{}, otherProtocol(start[0])
 		}
 	}
 	start, err := r.peek(8)

@@ -3,16 +3,14 @@ package rig
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
-	"errors"
 	"fmt"
-	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"syscall"
+
+	"hms-operator.io/hms-operator/internal/catalog/thrift"
 )
 
 const metastorePackage = "org.apache.hadoop.hive.metastore."
@@ -46,6 +44,11 @@ type MetastoreOptions struct {
 	Config map[string]string
 	// Stock leaves the JVM's compilers, collector and heap alone, for benchmarks.
 	Stock bool
+	// KDC, if set, makes the server demand Kerberos, as MetastorePrincipal. It also sets KRB5_CONFIG
+	// in this process, for its children too. Config's hadoop.rpc.protection picks the security layer.
+	KDC *KDC
+	// TLS, if set, makes Hive itself end TLS. The certificate must be for 127.0.0.1.
+	TLS *Certificate
 }
 
 // Metastore is a Hive Metastore on loopback.
@@ -55,6 +58,10 @@ type Metastore struct {
 	Addr, URI string
 	// Warehouse is where databases go by default.
 	Warehouse string
+	// Endpoint reaches the server with whatever security it has.
+	Endpoint thrift.Endpoint
+	// Flags are the same for a command of hms-operator, less --metastore.
+	Flags []string
 }
 
 // Metastore creates a schema, starts a server on it, and waits until the server can read it.
@@ -79,13 +86,16 @@ func (r *Rig) Metastore(options MetastoreOptions) (*Metastore, error) {
 	if err := release.createSchema(dir, options); err != nil {
 		return nil, err
 	}
+	address := hostPort(loopback, ports[0])
+	m := &Metastore{Addr: address, URI: "thrift://" + address, Warehouse: properties[warehouseProperty], Endpoint: thrift.Endpoint{Address: address}}
+	if err := m.secure(dir, options); err != nil {
+		return nil, err
+	}
 	command, err := release.serverCommand(dir, ports[0], options)
 	if err != nil {
 		return nil, err
 	}
-	address := hostPort(loopback, ports[0])
-	m := &Metastore{Addr: address, URI: "thrift://" + address, Warehouse: properties[warehouseProperty]}
-	m.server = &server{dir: dir, command: command, probe: listsDatabases(address), stopSignal: syscall.SIGKILL}
+	m.server = &server{dir: dir, command: command, probe: listsDatabases(m.Endpoint), stopSignal: syscall.SIGKILL}
 	return m, r.serve(m.server)
 }
 
@@ -139,6 +149,9 @@ func (h hiveRelease) serverCommand(dir string, port int, options MetastoreOption
 	if err != nil {
 		return nil, err
 	}
+	if options.KDC != nil {
+		j.flags = append(j.flags, "-Djava.security.krb5.conf="+options.KDC.ConfigPath)
+	}
 	args := []string{metastorePackage + "HiveMetaStore", "-p", strconv.Itoa(port)}
 	if h.listensEverywhere {
 		launcher, err := Tool("on-loopback")
@@ -151,35 +164,15 @@ func (h hiveRelease) serverCommand(dir string, port int, options MetastoreOption
 	return func() *exec.Cmd { return j.command(args...) }, nil
 }
 
-// listsDatabases calls get_all_databases, since the port opens even on an unusable schema.
-func listsDatabases(address string) func(context.Context) error {
-	const (
-		method       = "get_all_databases"
-		versionCall  = 0x80010001
-		successField = "\x0f\x00\x00" // a list with field id 0
-	)
-	header := binary.BigEndian.AppendUint32(nil, versionCall)
-	header = binary.BigEndian.AppendUint32(header, uint32(len(method)))
-	header = binary.BigEndian.AppendUint32(append(header, method...), 1)
-
+// listsDatabases makes a call, since the port opens even on an unusable schema.
+func listsDatabases(endpoint thrift.Endpoint) func(context.Context) error {
 	return func(ctx context.Context) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+		client, err := endpoint.Dial(ctx)
 		if err != nil {
 			return err
 		}
-		defer conn.Close()
-		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-
-		if _, err := conn.Write([]byte(string(header) + "\x00")); err != nil {
-			return err
-		}
-		reply := make([]byte, len(header)+len(successField))
-		if _, err := io.ReadFull(conn, reply); err != nil {
-			return err
-		}
-		if string(reply[len(header):]) != successField {
-			return errors.New(method + " failed")
-		}
-		return nil
+		defer client.Close()
+		_, err = client.Call(ctx, "get_all_databases")
+		return err
 	}
 }

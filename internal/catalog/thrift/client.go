@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/url"
 	"strings"
@@ -27,9 +26,9 @@ const (
 
 // Catalog implements catalog.Catalog.
 type Catalog struct {
-	address string
-	options catalog.Options
-	idle    chan *wire.Client
+	endpoint Endpoint
+	options  catalog.Options
+	idle     chan *wire.Client
 	// compareFails is set once the server has shown that it cannot compare and swap.
 	compareFails atomic.Bool
 }
@@ -47,19 +46,26 @@ func ParseURI(uri string) (string, error) {
 	return net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), defaultPort)), nil
 }
 
-// Open connects to HOST:PORT and checks that the metastore can read its database.
+// Open is Endpoint.Open for a plain connection to HOST:PORT.
 func Open(ctx context.Context, address string, options catalog.Options) (*Catalog, error) {
-	c := &Catalog{address: address, options: options.WithDefaults(), idle: make(chan *wire.Client, idleConnections)}
+	return Endpoint{Address: address}.Open(ctx, options)
+}
+
+// Open connects, and checks that the metastore can read its database.
+func (e Endpoint) Open(ctx context.Context, options catalog.Options) (*Catalog, error) {
+	c := &Catalog{endpoint: e, options: options.WithDefaults(), idle: make(chan *wire.Client, idleConnections)}
 	ctx, cancel := context.WithTimeoutCause(ctx, greetingTimeout, fmt.Errorf("no answer within %s", greetingTimeout))
 	defer cancel()
 	if err := c.Ping(ctx); err != nil {
-		hint := ""
-		if errors.Is(err, io.EOF) || errors.Is(err, wire.ErrOtherProtocol) {
-			hint = " (it may want Kerberos or TLS, or be no metastore at all)"
-		}
-		return nil, errors.Join(fmt.Errorf("the metastore at %s does not answer%s: %w", address, hint, err), c.Close())
+		return nil, errors.Join(fmt.Errorf("the metastore at %s does not answer: %w", e.Address, e.explainGreeting(err)), c.Close())
 	}
 	return c, nil
+}
+
+// Call makes any call that is safe to repeat, and may be used concurrently.
+// An exception of the server's is a *wire.ServerError.
+func (c *Catalog) Call(ctx context.Context, method string, arguments ...wire.Value) (wire.Value, error) {
+	return c.read(ctx, method, arguments...)
 }
 
 // Ping makes a cheap call that reads the database. get_database would not do: it reports a dead
@@ -93,7 +99,7 @@ func (c *Catalog) read(ctx context.Context, method string, arguments ...wire.Val
 
 // write makes a call exactly once, on a new connection.
 func (c *Catalog) write(ctx context.Context, method string, arguments ...wire.Value) (wire.Value, error) {
-	client, err := wire.Dial(ctx, c.address)
+	client, err := c.endpoint.Dial(ctx)
 	if err != nil {
 		return wire.Value{}, err
 	}

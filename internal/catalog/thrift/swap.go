@@ -67,7 +67,7 @@ func (c *Catalog) alterOnce(ctx context.Context, swap catalog.Swap, lock *heldLo
 		environment["expected_parameter_key"], environment["expected_parameter_value"] = catalog.PointerKey, swap.From
 	}
 
-	client, err := wire.Dial(ctx, c.address)
+	client, err := c.endpoint.Dial(ctx)
 	if err != nil {
 		return attempt{}, err
 	}

@@ -1,0 +1,165 @@
+package thrift
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"syscall"
+	"time"
+
+	"hms-operator.io/hms-operator/internal/kerberos"
+	wire "hms-operator.io/hms-operator/internal/thriftwire"
+)
+
+const dialTimeout = 15 * time.Second
+
+// The mismatches between an Endpoint and its server, for errors.Is.
+var (
+	ErrWantsKerberos = errors.New("it wants Kerberos; give --kerberos-service-principal")
+	ErrWantsTLS      = errors.New("it wants TLS; give --metastore-tls")
+	ErrNoTLS         = errors.New("it does not seem to speak TLS; leave out --metastore-tls and --metastore-ca-file")
+	ErrNoKerberos    = errors.New("it hung up on a Kerberos login; if it has none, leave out --kerberos-service-principal")
+	ErrUntrusted     = errors.New("its certificate is not signed by a known authority; give --metastore-ca-file")
+	ErrLoginRefused  = errors.New("it refused the Kerberos login; check that it runs as that principal, with a current keytab and a right clock")
+)
+
+// Endpoint says how to reach a metastore.
+type Endpoint struct {
+	// Address is HOST:PORT.
+	Address string
+	// TLS is nil for a plain connection.
+	TLS *tls.Config
+	// ServicePrincipal, if set, is the server's name in Kerberos. _HOST in it is the address's host.
+	ServicePrincipal string
+	// Login is needed with ServicePrincipal.
+	Login *kerberos.Login
+}
+
+// Dial returns a connection that is ready for calls.
+func (e Endpoint) Dial(ctx context.Context) (*wire.Client, error) {
+	conn, err := e.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return wire.NewClient(conn), nil
+}
+
+// Connect returns the stream under a Dial, on which each Write must be one whole message.
+func (e Endpoint) Connect(ctx context.Context) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", e.Address)
+	if err != nil {
+		return nil, err
+	}
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	secured, err := e.secure(ctx, conn)
+	if !stop() && (err == nil || errors.Is(err, net.ErrClosed)) {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return secured, nil
+}
+
+func (e Endpoint) secure(ctx context.Context, conn net.Conn) (net.Conn, error) {
+	host, _, _ := net.SplitHostPort(e.Address)
+	if e.TLS != nil {
+		config := e.TLS.Clone()
+		if config.ServerName == "" {
+			config.ServerName = host
+		}
+		encrypted := tls.Client(conn, config)
+		if err := encrypted.HandshakeContext(ctx); err != nil {
+			return nil, explainHandshake(err)
+		}
+		conn = encrypted
+	}
+	if e.ServicePrincipal == "" {
+		return conn, nil
+	}
+	security, token, err := e.Login.Begin(ctx, kerberos.ForHost(e.ServicePrincipal, host))
+	if err != nil {
+		return nil, err
+	}
+	if err := negotiate(conn, security, token); err != nil {
+		if errors.Is(err, ErrLoginRefused) {
+			e.Login.Forget() // the ticket may be for a key that the server has replaced
+		}
+		return nil, err
+	}
+	if !security.Protects() {
+		return wire.InFrames(conn, nil), nil
+	}
+	return wire.InFrames(conn, security), nil
+}
+
+func hungUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}
+
+func explainHandshake(err error) error {
+	if _, garbled := errors.AsType[tls.RecordHeaderError](err); garbled || hungUp(err) {
+		return fmt.Errorf("%w (%w)", ErrNoTLS, err)
+	}
+	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+		return fmt.Errorf("%w (%w)", ErrUntrusted, err)
+	}
+	return err
+}
+
+// negotiate runs SASL's GSSAPI mechanism: the two sides prove who they are, and agree on a security layer.
+func negotiate(conn net.Conn, security *kerberos.Context, token []byte) error {
+	start := wire.SASLStep{Status: wire.SASLStart, Payload: []byte("GSSAPI")}.Encode()
+	proof, err := step(conn, append(start, wire.SASLStep{Status: wire.SASLOK, Payload: token}.Encode()...))
+	if hungUp(err) {
+		return fmt.Errorf("%w (%w)", ErrNoKerberos, err)
+	}
+	if err != nil {
+		return err
+	}
+	if err := security.Accept(proof); err != nil {
+		return err
+	}
+	offer, err := step(conn, wire.SASLStep{Status: wire.SASLOK}.Encode())
+	if err != nil {
+		return err
+	}
+	choice, err := security.Choose(offer)
+	if err != nil {
+		return err
+	}
+	_, err = step(conn, wire.SASLStep{Status: wire.SASLComplete, Payload: choice}.Encode())
+	return err
+}
+
+func step(conn net.Conn, message []byte) ([]byte, error) {
+	if _, err := conn.Write(message); err != nil {
+		return nil, err
+	}
+	answer, err := wire.ReadSASLStep(conn)
+	if err == nil && answer.Failed() {
+		err = fmt.Errorf("%w (%q)", ErrLoginRefused, answer.Payload)
+	}
+	return answer.Payload, err
+}
+
+// explainGreeting names the mismatch that a failure of the first call points to.
+func (e Endpoint) explainGreeting(err error) error {
+	switch {
+	case errors.Is(err, wire.ErrSASL):
+		return fmt.Errorf("%w (%w)", ErrWantsKerberos, err)
+	case errors.Is(err, wire.ErrTLS):
+		return fmt.Errorf("%w (%w)", ErrWantsTLS, err)
+	case e.TLS == nil && e.ServicePrincipal == "" && (hungUp(err) || errors.Is(err, wire.ErrOtherProtocol)):
+		return fmt.Errorf("it may want Kerberos or TLS, or be no metastore at all (%w)", err)
+	default:
+		return err
+	}
+}
