@@ -16,6 +16,7 @@ var GroupVersion = schema.GroupVersion{Group: "hms-operator.io", Version: "v1alp
 // AddToScheme registers these resources.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &HiveMetastore{}, &HiveMetastoreList{}, &IcebergTableRepair{}, &IcebergTableRepairList{})
+	scheme.AddKnownTypes(GroupVersion, &MetastoreSync{}, &MetastoreSyncList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -3,3 +3,4 @@ kind: Kustomization
 resources:
   - bases/hms-operator.io_hivemetastores.yaml
   - bases/hms-operator.io_icebergtablerepairs.yaml
+  - bases/hms-operator.io_metastoresyncs.yaml
