@@ -26,12 +26,14 @@ func main() {
 }
 
 func run(root, version string, hiveVersions []string) error {
-	parts, err := installTool(root, "image-parts")
-	if err != nil {
+	parts, partsErr := installTool(root, "image-parts")
+	drivers, driversErr := installTool(root, "hive-4.0.1")
+	awsJDBC, awsErr := installTool(root, "aws-jdbc")
+	if err := errors.Join(partsErr, driversErr, awsErr); err != nil {
 		return err
 	}
 	images := []image{
-		operatorImage(parts, filepath.Join(root, "bin", "hms-operator"), version),
+		operatorImage(parts, drivers, awsJDBC, filepath.Join(root, "bin", "hms-operator"), version),
 		seaweedfsImage(parts),
 		pauseImage(parts),
 	}
@@ -40,7 +42,7 @@ func run(root, version string, hiveVersions []string) error {
 		if err != nil {
 			return err
 		}
-		images = append(images, metastoreImage(parts, release))
+		images = append(images, metastoreImage(parts, awsJDBC, release))
 	}
 	out := filepath.Join(root, "dist", "images")
 	if err := os.MkdirAll(out, 0o755); err != nil {
@@ -58,16 +60,15 @@ func run(root, version string, hiveVersions []string) error {
 type release struct {
 	version string
 	// java holds the runtime, in opt/java.
-	java          string
-	hive, awsJDBC tool
-	pins          []string
+	java string
+	hive tool
+	pins []string
 }
 
 func installRelease(root, version string, parts tool) (release, error) {
-	hive, hiveErr := installTool(root, "hive-"+version)
-	awsJDBC, awsErr := installTool(root, "aws-jdbc")
-	r := release{version: version, java: parts.path("java"), hive: hive, awsJDBC: awsJDBC, pins: []string{hive.pin(), awsJDBC.pin()}}
-	if err := errors.Join(hiveErr, awsErr); err != nil || !strings.HasPrefix(version, "3.") {
+	hive, err := installTool(root, "hive-"+version)
+	r := release{version: version, java: parts.path("java"), hive: hive, pins: []string{hive.pin()}}
+	if err != nil || !strings.HasPrefix(version, "3.") {
 		return r, err
 	}
 	// Hive 3 runs on no later Java.

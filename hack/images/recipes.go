@@ -1,27 +1,35 @@
 package main
 
 import (
+	"archive/tar"
 	"fmt"
 	"path/filepath"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-func operatorImage(parts tool, binary, version string) image {
+// operatorImage carries the JDBC drivers too, which stock metastore images lack or have too old.
+func operatorImage(parts, hive, awsJDBC tool, binary, version string) image {
 	return image{
 		tag:    "localhost/hms-operator:" + version,
 		file:   "hms-operator.tar",
-		inputs: []string{parts.pin(), binary},
+		inputs: []string{parts.pin(), hive.pin(), awsJDBC.pin(), binary},
 		layers: []layer{
 			copyOf(parts.path("certificates"), "/"),
 			systemFiles("nonroot", 65532),
+			together(
+				entries(folder("jars", 0o755)),
+				jarOf(hive, "mariadb-java-client", "/jars"),
+				jarOf(hive, "postgresql", "/jars"),
+				jarOf(awsJDBC, "aws-advanced-jdbc-wrapper", "/jars"),
+			),
 			copyOf(binary, "/hms-operator"),
 		},
 		config: v1.Config{User: "65532:65532", Entrypoint: []string{"/hms-operator"}},
 	}
 }
 
-func metastoreImage(parts tool, r release) image {
+func metastoreImage(parts, awsJDBC tool, r release) image {
 	hadoop := func(part string) layer {
 		name := "opt/hadoop/share/hadoop/" + part
 		return copyOf(r.hive.path(name), "/"+name)
@@ -30,7 +38,7 @@ func metastoreImage(parts tool, r release) image {
 	return image{
 		tag:    "localhost/hms-metastore:" + r.version,
 		file:   "hms-metastore-" + r.version + ".tar",
-		inputs: append([]string{parts.pin()}, r.pins...),
+		inputs: append([]string{parts.pin(), awsJDBC.pin()}, r.pins...),
 		// What every release has in common comes first, so that a node unpacks it once.
 		layers: []layer{
 			copyOf(parts.path("certificates"), "/"),
@@ -38,7 +46,7 @@ func metastoreImage(parts tool, r release) image {
 			copyOf(parts.path("shell"), "/"),
 			systemFiles("hive", 1000),
 			together(hadoopFolders, hadoop("hdfs"), hadoop("mapreduce"), hadoop("tools")),
-			copyOf(r.awsJDBC.path("opt"), "/opt"),
+			together(entries(folder("opt/hive", 0o755), folder("opt/hive/lib", 0o755)), jarOf(awsJDBC, "rds", "/opt/hive/lib")),
 			copyOf(filepath.Join(r.java, "opt"), "/opt"),
 			together(hadoop("common"), copyOf(r.hive.path("opt/hive"), "/opt/hive")),
 		},
@@ -71,6 +79,18 @@ func pauseImage(parts tool) image {
 		inputs: []string{parts.pin()},
 		layers: []layer{copyOf(parts.path("glibc"), "/"), copyOf(parts.path("shell"), "/")},
 		config: v1.Config{User: "65535:65535", Env: []string{"PATH=/usr/bin"}, Entrypoint: []string{"sleep", "infinity"}},
+	}
+}
+
+// jarOf puts one library of a tool's opt/hive/lib, at whatever version it is pinned, into a folder.
+func jarOf(t tool, library, target string) layer {
+	return func(archive *tar.Writer) error {
+		pattern := t.path("opt/hive/lib/" + library + "-[0-9]*.jar")
+		jars, _ := filepath.Glob(pattern) // a bad pattern matches nothing
+		if len(jars) != 1 {
+			return fmt.Errorf("%d files match %s, and one must", len(jars), pattern)
+		}
+		return copyOf(jars[0], target+"/"+filepath.Base(jars[0]))(archive)
 	}
 }
 
