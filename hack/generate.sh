@@ -1,23 +1,22 @@
 #!/usr/bin/env bash
-# Regenerates the deep-copy code, the CRDs and the RBAC rules from the Go source, and the kustomize
-# bases from the chart, so that the two ways to install cannot drift apart.
+# Regenerates the deep-copy code, the CRDs, the RBAC rules and the API reference from the Go source,
+# and install.yaml and the kustomize bases from the chart, so that the ways to install cannot drift apart.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 controller_gen=$(hack/install.sh controller-gen)/bin/controller-gen
-helm=$(hack/install.sh envtest)/bin/helm
 chart=charts/hms-operator
 
 "$controller_gen" object crd paths=./api/... output:crd:artifacts:config=config/crd/bases
+# Deleting a CRD would delete every resource of its kind.
+sed -i '/^    controller-gen.kubebuilder.io\/version:/a\    helm.sh/resource-policy: keep\n    argocd.argoproj.io/sync-options: Delete=false,Prune=false' config/crd/bases/*.yaml
 rm -rf $chart/files
-mkdir -p $chart/files/crds
-cp config/crd/bases/*.yaml $chart/files/crds
+install -D -m 644 -t $chart/files/crds config/crd/bases/*.yaml
+install -D -m 644 -t $chart/charts/metastore/crds config/crd/bases/*_hivemetastores.yaml
 "$controller_gen" rbac:roleName=hms-operator paths=./controllers/... output:rbac:artifacts:config=$chart/files
 
-for base in rbac/rbac.yaml manager/deployment.yaml manager/service.yaml; do
-  {
-    echo "# Generated from the chart by hack/generate.sh. Do not edit."
-    "$helm" template hms-operator $chart --namespace hms-operator --show-only "templates/${base#*/}" |
-      grep -v -e '^# Source:' -e 'managed-by: Helm$' -e '^$'
-  } >"config/$base"
-done
+hack/manifest.sh $chart >install.yaml
+hack/manifest.sh $chart --show-only=templates/{rbac,userroles}.yaml >config/rbac/rbac.yaml
+hack/manifest.sh $chart --show-only=templates/{deployment,service,disruptionbudget}.yaml >config/manager/manager.yaml
+
+CGO_ENABLED=0 go -C hack run -trimpath ./apidocs "$PWD"/config/crd/bases/*.yaml >docs/api.md

@@ -6,3 +6,8 @@ version: 0.1.0
 appVersion: 0.1.0
 kubeVersion: ">=1.31.0-0"
 keywords: [hive, metastore, iceberg]
+dependencies:
+  # Holds one CRD and nothing else; templates/crds.yaml says why.
+  - name: metastore
+    version: 0.0.0
+    condition: metastore.enabled

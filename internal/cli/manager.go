@@ -10,6 +10,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 
 	"hms-operator.io/hms-operator/controllers"
 	"hms-operator.io/hms-operator/internal/version"
@@ -18,7 +19,7 @@ import (
 // Manager runs the controllers.
 func Manager() *cobra.Command {
 	options := controllers.Options{Metrics: metrics.Registry, Now: time.Now}
-	managerOptions := ctrl.Options{LeaderElectionID: "hms-operator", LeaderElectionReleaseOnCancel: true}
+	managerOptions := ctrl.Options{LeaderElectionReleaseOnCancel: true}
 	command := &cobra.Command{
 		Use:   "manager",
 		Short: "Run the operator",
@@ -30,6 +31,9 @@ func Manager() *cobra.Command {
 			config, err := ctrl.GetConfig()
 			if err != nil {
 				return err
+			}
+			if managerOptions.Metrics.SecureServing {
+				managerOptions.Metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
 			}
 			manager, err := controllers.NewManager(command.Context(), config, managerOptions, options)
 			if err != nil {
@@ -47,7 +51,10 @@ func Manager() *cobra.Command {
 	flags.StringSliceVar(&options.Images.PullSecrets, "image-pull-secret", nil, "Secret, in each resource's namespace, to pull those images with")
 	flags.StringSliceVar(&options.Namespaces, "watch-namespace", nil, "namespace to watch (default all)")
 	flags.BoolVar(&managerOptions.LeaderElection, "leader-elect", false, "let only one replica act at a time")
+	flags.StringVar(&managerOptions.LeaderElectionID, "leader-election-id", "hms-operator", "name of the Lease that the replicas share")
 	flags.StringVar(&managerOptions.Metrics.BindAddress, "metrics-bind-address", "0", "address for Prometheus metrics, or 0 for none")
+	flags.BoolVar(&managerOptions.Metrics.SecureServing, "metrics-secure", false, "serve metrics over TLS, to those whom the API server allows to get /metrics")
+	flags.StringVar(&managerOptions.Metrics.CertDir, "metrics-cert-dir", "", "folder with the tls.crt and tls.key for metrics (default a self-signed certificate)")
 	flags.StringVar(&managerOptions.HealthProbeBindAddress, "health-probe-bind-address", "0", "address for /healthz and /readyz, or 0 for none")
 	return command
 }

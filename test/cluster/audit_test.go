@@ -5,7 +5,6 @@ package cluster
 import (
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -64,8 +63,7 @@ func TestCatalogOnPostgres(t *testing.T) {
 	}
 	s.kubectl("patch", "icebergtablerepair", "audit", "--type=merge", "-p", `{"spec": {"suspend": true}}`)
 	s.kubectl("wait", "icebergtablerepair/audit", "--for=jsonpath={.status.phase}=Suspended", "--timeout=2m")
-	metrics := fixture.Request(http.MethodGet, "http://hms-operator.hms-operator.svc:8080/metrics")
-	s.wantText(string(metrics), `hms_operator_repair_tables{repair="audit",repair_namespace="postgres",state="broken"} 3`)
+	s.wantText(s.managerMetrics(), `hms_operator_repair_tables{repair="audit",repair_namespace="postgres",state="broken"} 3`)
 	s.wantText(s.kubectl("get", "events"), "RunNeedsAttention", "TableRepairable")
 
 	t.Log("shards give one report, though a pod is killed")

@@ -1,3 +1,4 @@
+{{- $image := include "hms-operator.image" (list . .Values.image) }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -22,24 +23,45 @@ spec:
       {{- dict $key . | toYaml | nindent 6 }}
       {{- end }}
       {{- end }}
+      topologySpreadConstraints:
+        {{- with .Values.topologySpreadConstraints }}
+        {{- toYaml . | nindent 8 }}
+        {{- else }}
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "hms-operator.selector" $ | nindent 14 }}
+        {{- end }}
+        {{- end }}
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: manager
-          image: {{ include "hms-operator.image" . | quote }}
+          image: {{ quote $image }}
           command: [/hms-operator, manager]
           args:
             - --leader-elect
-            - --metrics-bind-address=:8080
+            - --leader-election-id={{ include "hms-operator.name" . }}
+            - --metrics-bind-address=:{{ include "hms-operator.metricsPort" . }}
+            - --metrics-secure={{ .Values.metrics.secure }}
+            {{- if .Values.metrics.tlsSecret }}
+            - --metrics-cert-dir=/metrics-tls
+            {{- end }}
             - --health-probe-bind-address=:8081
-            - --operator-image={{ include "hms-operator.image" . }}
-            - --metastore-image={{ .Values.metastoreImage.repository }}:{{ .Values.metastoreImage.tag }}
+            - --operator-image={{ $image }}
+            - --metastore-image={{ include "hms-operator.image" (list . .Values.metastoreImage) }}
             {{- range .Values.imagePullSecrets }}
             - --image-pull-secret={{ .name }}
             {{- end }}
+            {{- range uniq .Values.watchNamespaces }}
+            - --watch-namespace={{ . }}
+            {{- end }}
           ports:
-            - {name: metrics, containerPort: 8080}
+            - {name: metrics, containerPort: {{ include "hms-operator.metricsPort" . }}}
             - {name: probes, containerPort: 8081}
           livenessProbe:
             httpGet: {path: /healthz, port: probes}
@@ -54,3 +76,15 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+          {{- with .Values.metrics.tlsSecret }}
+          volumeMounts:
+            - {name: metrics-tls, mountPath: /metrics-tls, readOnly: true}
+      volumes:
+        - name: metrics-tls
+          secret:
+            secretName: {{ quote . }}
+            # A Secret that lacks one stops the pod, where the manager would quietly sign its own.
+            items:
+              - {key: tls.crt, path: tls.crt}
+              - {key: tls.key, path: tls.key}
+          {{- end }}

@@ -1,46 +1,34 @@
 {{- $name := include "hms-operator.name" . }}
+{{- $manager := dict "root" . "subjects" (list (dict "name" $name "namespace" .Release.Namespace)) }}
+{{- $rules := (.Files.Get "files/role.yaml" | fromYaml).rules }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "hms-operator.metadata" . | nindent 2 }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: {{ $name }}
-  labels:
-    {{- include "hms-operator.labels" . | nindent 4 }}
-rules:
-  {{- (.Files.Get "files/role.yaml" | fromYaml).rules | toYaml | nindent 2 }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: {{ $name }}
-  labels:
-    {{- include "hms-operator.labels" . | nindent 4 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
-subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace }}}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: {{ $name }}-leader
-  namespace: {{ .Release.Namespace }}
-  labels:
-    {{- include "hms-operator.labels" . | nindent 4 }}
-rules:
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
-  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: {{ $name }}-leader
-  namespace: {{ .Release.Namespace }}
-  labels:
-    {{- include "hms-operator.labels" . | nindent 4 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-leader}
-subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace }}}
+
+{{- if .Values.watchNamespaces }}
+{{- /* A Role can grant nothing in these groups, and the manager does without. */}}
+{{- $namespaced := list }}
+{{- range $rules }}
+{{- if without .apiGroups "storage.k8s.io" "apiextensions.k8s.io" }}
+{{- $namespaced = append $namespaced . }}
+{{- end }}
+{{- end }}
+{{- range uniq .Values.watchNamespaces }}
+{{- include "hms-operator.role" (merge (dict "name" $name "namespace" . "rules" $namespaced) $manager) }}
+{{- end }}
+{{- else }}
+{{- include "hms-operator.role" (merge (dict "name" $name "rules" $rules) $manager) }}
+{{- end }}
+
+{{- $leader := tpl (.Files.Get "rules/leader.yaml") . | fromYamlArray }}
+{{- include "hms-operator.role" (merge (dict "name" (print $name "-leader") "namespace" .Release.Namespace "rules" $leader) $manager) }}
+
+{{- if .Values.metrics.secure }}
+{{- $reviews := .Files.Get "rules/metrics-auth.yaml" | fromYamlArray }}
+{{- include "hms-operator.role" (merge (dict "name" (include "hms-operator.clusterName" (list . "-metrics-auth")) "rules" $reviews) $manager) }}
+{{- $read := list (dict "nonResourceURLs" (list "/metrics") "verbs" (list "get")) }}
+{{- include "hms-operator.role" (dict "root" . "name" (include "hms-operator.clusterName" (list . "-metrics-reader")) "rules" $read "subjects" .Values.metrics.readers) }}
+{{- else if or .Values.metrics.readers .Values.metrics.tlsSecret }}
+{{- fail "with metrics.secure false, anyone can read metrics over plain HTTP: set it to true, or remove metrics.readers and metrics.tlsSecret" }}
+{{- end }}

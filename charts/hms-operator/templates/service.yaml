@@ -6,4 +6,4 @@ spec:
   selector:
     {{- include "hms-operator.selector" . | nindent 4 }}
   ports:
-    - {name: metrics, port: 8080, targetPort: metrics}
+    - {name: metrics, port: {{ include "hms-operator.metricsPort" . }}, targetPort: metrics}

@@ -1,0 +1,3 @@
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, update], resourceNames: [{{ include "hms-operator.name" . }}]}
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
