@@ -93,6 +93,7 @@ func element(field schema) schema {
 func builtIn(object schema) string {
 	for field, name := range map[string]string{
 		"claims": "ResourceRequirements", "lastTransitionTime": "Condition", "ipBlock": "NetworkPolicyPeer", "matchExpressions": "LabelSelector",
+		"scaleUp": "HorizontalPodAutoscalerBehavior",
 	} {
 		if _, found := object.Properties[field]; found {
 			return name

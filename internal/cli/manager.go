@@ -52,6 +52,7 @@ func Manager() *cobra.Command {
 	flags.StringSliceVar(&options.Namespaces, "watch-namespace", nil, "namespace to watch (default all)")
 	flags.BoolVar(&managerOptions.LeaderElection, "leader-elect", false, "let only one replica act at a time")
 	flags.StringVar(&managerOptions.LeaderElectionID, "leader-election-id", "hms-operator", "name of the Lease that the replicas share")
+	flags.StringVar(&managerOptions.LeaderElectionNamespace, "leader-election-namespace", "", "namespace of that Lease (default that of the pod)")
 	flags.StringVar(&managerOptions.Metrics.BindAddress, "metrics-bind-address", "0", "address for Prometheus metrics, or 0 for none")
 	flags.BoolVar(&managerOptions.Metrics.SecureServing, "metrics-secure", false, "serve metrics over TLS, to those whom the API server allows to get /metrics")
 	flags.StringVar(&managerOptions.Metrics.CertDir, "metrics-cert-dir", "", "folder with the tls.crt and tls.key for metrics (default a self-signed certificate)")
