@@ -65,7 +65,7 @@ func wantText(t *testing.T, text string, words ...string) {
 	t.Helper()
 	for _, word := range words {
 		if !strings.Contains(text, word) {
-			t.Errorf("no %q in:\n%s", word, text)
+			t.Errorf("no %q in:\n%.2000s", word, text)
 		}
 	}
 }

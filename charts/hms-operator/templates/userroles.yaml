@@ -17,5 +17,8 @@ rules:
   - apiGroups: [hms-operator.io]
     resources: [{{ join ", " $resources }}]
     verbs: [{{ $verbs }}]
+  - apiGroups: [hms-operator.io]
+    resources: [hivemetastores/scale]
+    verbs: [get{{ if eq $role "edit" }}, update, patch{{ end }}]
 {{- end }}
 {{- end }}
