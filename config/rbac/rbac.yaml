@@ -1,23 +1,23 @@
-# Generated from the chart by hack/generate.sh. Do not edit.
+# Generated from the chart. Do not edit.
 ---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: hms-operator
-  namespace: hms-operator
+  namespace: "hms-operator"
   labels:
     app.kubernetes.io/name: hms-operator
-    app.kubernetes.io/instance: hms-operator
+    app.kubernetes.io/instance: "hms-operator"
     app.kubernetes.io/version: "0.1.0"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: hms-operator
   labels:
-    app.kubernetes.io/name: hms-operator
     app.kubernetes.io/instance: hms-operator
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
+  name: hms-operator
 rules:
   - apiGroups:
     - ""
@@ -126,39 +126,141 @@ rules:
     - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: hms-operator
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
+  name: hms-operator-metrics-auth
+rules:
+  - apiGroups:
+    - authentication.k8s.io
+    resources:
+    - tokenreviews
+    verbs:
+    - create
+  - apiGroups:
+    - authorization.k8s.io
+    resources:
+    - subjectaccessreviews
+    verbs:
+    - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: hms-operator
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
+  name: hms-operator-metrics-reader
+rules:
+  - nonResourceURLs:
+    - /metrics
+    verbs:
+    - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: hms-operator
   labels:
-    app.kubernetes.io/name: hms-operator
     app.kubernetes.io/instance: hms-operator
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
+  name: hms-operator
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hms-operator}
 subjects:
-  - {kind: ServiceAccount, name: hms-operator, namespace: hms-operator}
+  - {kind: ServiceAccount, name: "hms-operator", namespace: "hms-operator"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: hms-operator
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
+  name: hms-operator-metrics-auth
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hms-operator-metrics-auth}
+subjects:
+  - {kind: ServiceAccount, name: "hms-operator", namespace: "hms-operator"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  labels:
+    app.kubernetes.io/instance: hms-operator
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
   name: hms-operator-leader
   namespace: hms-operator
-  labels:
-    app.kubernetes.io/name: hms-operator
-    app.kubernetes.io/instance: hms-operator
-    app.kubernetes.io/version: "0.1.0"
 rules:
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
-  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+  - apiGroups:
+    - coordination.k8s.io
+    resources:
+    - leases
+    verbs:
+    - create
+  - apiGroups:
+    - coordination.k8s.io
+    resourceNames:
+    - hms-operator
+    resources:
+    - leases
+    verbs:
+    - get
+    - update
+  - apiGroups:
+    - ""
+    resources:
+    - events
+    verbs:
+    - create
+    - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  labels:
+    app.kubernetes.io/instance: hms-operator
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
   name: hms-operator-leader
   namespace: hms-operator
-  labels:
-    app.kubernetes.io/name: hms-operator
-    app.kubernetes.io/instance: hms-operator
-    app.kubernetes.io/version: "0.1.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: hms-operator-leader}
 subjects:
-  - {kind: ServiceAccount, name: hms-operator, namespace: hms-operator}
+  - {kind: ServiceAccount, name: "hms-operator", namespace: "hms-operator"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hms-operator-edit
+  labels:
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/instance: "hms-operator"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [hms-operator.io]
+    resources: [hivemetastores, icebergtablerepairs, metastoresyncs]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [hms-operator.io]
+    resources: [hivemetastores/scale]
+    verbs: [get, update, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hms-operator-view
+  labels:
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/instance: "hms-operator"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [hms-operator.io]
+    resources: [hivemetastores, icebergtablerepairs, metastoresyncs]
+    verbs: [get, list, watch]
+  - apiGroups: [hms-operator.io]
+    resources: [hivemetastores/scale]
+    verbs: [get]

@@ -1,0 +1,3698 @@
+# Generated from the chart. Do not edit.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: hms-operator
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: hms-operator
+  namespace: "hms-operator"
+  labels:
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/instance: "hms-operator"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: hms-operator
+      app.kubernetes.io/instance: "hms-operator"
+
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: hms-operator
+  namespace: "hms-operator"
+  labels:
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/instance: "hms-operator"
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+  name: hivemetastores.hms-operator.io
+spec:
+  group: hms-operator.io
+  names:
+    categories:
+    - hms
+    kind: HiveMetastore
+    listKind: HiveMetastoreList
+    plural: hivemetastores
+    shortNames:
+    - metastore
+    singular: hivemetastore
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .spec.database.type
+      name: Database
+      type: string
+    - jsonPath: .status.readyReplicas
+      name: Replicas
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Status
+      type: string
+    - jsonPath: .status.uri
+      name: URI
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: HiveMetastore is a standalone Hive Metastore. An empty spec gives
+          one on Derby, on a volume.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            default:
+              database:
+                type: derby
+            description: HiveMetastoreSpec is the metastore that is wanted.
+            properties:
+              autoscaling:
+                description: Scale on CPU and memory with a HorizontalPodAutoscaler.
+                properties:
+                  behavior:
+                    description: How fast to scale, as in a HorizontalPodAutoscaler.
+                    properties:
+                      scaleDown:
+                        description: |-
+                          scaleDown is scaling policy for scaling Down.
+                          If not set, the default value is to allow to scale down to minReplicas pods, with a
+                          300 second stabilization window (i.e., the highest recommendation for
+                          the last 300sec is used).
+                        properties:
+                          policies:
+                            description: |-
+                              policies is a list of potential scaling polices which can be used during scaling.
+                              If not set, use the default values:
+                              - For scale up: allow doubling the number of pods, or an absolute change of 4 pods in a 15s window.
+                              - For scale down: allow all pods to be removed in a 15s window.
+                            items:
+                              description: HPAScalingPolicy is a single policy which
+                                must hold true for a specified past interval.
+                              properties:
+                                periodSeconds:
+                                  description: |-
+                                    periodSeconds specifies the window of time for which the policy should hold true.
+                                    PeriodSeconds must be greater than zero and less than or equal to 1800 (30 min).
+                                  format: int32
+                                  type: integer
+                                type:
+                                  description: type is used to specify the scaling
+                                    policy.
+                                  type: string
+                                value:
+                                  description: |-
+                                    value contains the amount of change which is permitted by the policy.
+                                    It must be greater than zero
+                                  format: int32
+                                  type: integer
+                              required:
+                              - periodSeconds
+                              - type
+                              - value
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          selectPolicy:
+                            description: |-
+                              selectPolicy is used to specify which policy should be used.
+                              If not set, the default value Max is used.
+                            type: string
+                          stabilizationWindowSeconds:
+                            description: |-
+                              stabilizationWindowSeconds is the number of seconds for which past recommendations should be
+                              considered while scaling up or scaling down.
+                              StabilizationWindowSeconds must be greater than or equal to zero and less than or equal to 3600 (one hour).
+                              If not set, use the default values:
+                              - For scale up: 0 (i.e. no stabilization is done).
+                              - For scale down: 300 (i.e. the stabilization window is 300 seconds long).
+                            format: int32
+                            type: integer
+                          tolerance:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: |-
+                              tolerance is the tolerance on the ratio between the current and desired
+                              metric value under which no updates are made to the desired number of
+                              replicas (e.g. 0.01 for 1%). Must be greater than or equal to zero. If not
+                              set, the default cluster-wide tolerance is applied (by default 10%).
+
+                              For example, if autoscaling is configured with a memory consumption target of 100Mi,
+                              and scale-down and scale-up tolerances of 5% and 1% respectively, scaling will be
+                              triggered when the actual consumption falls below 95Mi or exceeds 101Mi.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                        type: object
+                      scaleUp:
+                        description: |-
+                          scaleUp is scaling policy for scaling Up.
+                          If not set, the default value is the higher of:
+                            * increase no more than 4 pods per 60 seconds
+                            * double the number of pods per 60 seconds
+                          No stabilization is used.
+                        properties:
+                          policies:
+                            description: |-
+                              policies is a list of potential scaling polices which can be used during scaling.
+                              If not set, use the default values:
+                              - For scale up: allow doubling the number of pods, or an absolute change of 4 pods in a 15s window.
+                              - For scale down: allow all pods to be removed in a 15s window.
+                            items:
+                              description: HPAScalingPolicy is a single policy which
+                                must hold true for a specified past interval.
+                              properties:
+                                periodSeconds:
+                                  description: |-
+                                    periodSeconds specifies the window of time for which the policy should hold true.
+                                    PeriodSeconds must be greater than zero and less than or equal to 1800 (30 min).
+                                  format: int32
+                                  type: integer
+                                type:
+                                  description: type is used to specify the scaling
+                                    policy.
+                                  type: string
+                                value:
+                                  description: |-
+                                    value contains the amount of change which is permitted by the policy.
+                                    It must be greater than zero
+                                  format: int32
+                                  type: integer
+                              required:
+                              - periodSeconds
+                              - type
+                              - value
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          selectPolicy:
+                            description: |-
+                              selectPolicy is used to specify which policy should be used.
+                              If not set, the default value Max is used.
+                            type: string
+                          stabilizationWindowSeconds:
+                            description: |-
+                              stabilizationWindowSeconds is the number of seconds for which past recommendations should be
+                              considered while scaling up or scaling down.
+                              StabilizationWindowSeconds must be greater than or equal to zero and less than or equal to 3600 (one hour).
+                              If not set, use the default values:
+                              - For scale up: 0 (i.e. no stabilization is done).
+                              - For scale down: 300 (i.e. the stabilization window is 300 seconds long).
+                            format: int32
+                            type: integer
+                          tolerance:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: |-
+                              tolerance is the tolerance on the ratio between the current and desired
+                              metric value under which no updates are made to the desired number of
+                              replicas (e.g. 0.01 for 1%). Must be greater than or equal to zero. If not
+                              set, the default cluster-wide tolerance is applied (by default 10%).
+
+                              For example, if autoscaling is configured with a memory consumption target of 100Mi,
+                              and scale-down and scale-up tolerances of 5% and 1% respectively, scaling will be
+                              triggered when the actual consumption falls below 95Mi or exceeds 101Mi.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                  maxReplicas:
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  minReplicas:
+                    description: 'Default: 1.'
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  targetCPUUtilization:
+                    description: 'In percent of the request. Default: 70.'
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  targetMemoryUtilization:
+                    description: 'In percent of the request. Default: 80.'
+                    format: int32
+                    minimum: 1
+                    type: integer
+                required:
+                - maxReplicas
+                type: object
+                x-kubernetes-validations:
+                - message: 'minReplicas is above maxReplicas: lower the first or raise
+                    the second'
+                  rule: '!has(self.minReplicas) || self.minReplicas <= self.maxReplicas'
+              config:
+                additionalProperties:
+                  type: string
+                description: |-
+                  Hive and Hadoop properties, which win over the operator's in either spelling. They land in a
+                  ConfigMap, so give a secret as ${env.NAME}, with NAME set through podTemplate.
+                type: object
+              database:
+                default:
+                  type: derby
+                description: 'Where the metastore keeps its catalog. Default: Derby
+                  on a volume.'
+                properties:
+                  credentialFiles:
+                    description: Files that hold the user and the password, as Vault's
+                      agent or a CSI driver writes them.
+                    properties:
+                      password:
+                        description: FilePath is a file inside a pod.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write the whole path, starting with /
+                          rule: self.startsWith('/')
+                      username:
+                        description: FilePath is a file inside a pod.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write the whole path, starting with /
+                          rule: self.startsWith('/')
+                    required:
+                    - password
+                    - username
+                    type: object
+                  host:
+                    description: The server's name or address.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: give only the server's name or address, with no scheme
+                        or path; a port goes in database.port
+                      rule: self.matches('^[A-Za-z0-9_.-]+$') || self.matches('^[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*$')
+                  iam:
+                    description: Log in to RDS or Aurora with a token that the pod's
+                      AWS identity signs for each connection.
+                    properties:
+                      region:
+                        description: The database's region.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write the region in lower case, as in eu-west-1
+                          rule: self.matches('^[a-z]+(-[a-z0-9]+)+$')
+                      username:
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                    required:
+                    - region
+                    - username
+                    type: object
+                  manageSchema:
+                    description: |-
+                      If false, this metastore never creates or upgrades the schema, and waits for another that
+                      shares the database to do so. Default: true.
+                    type: boolean
+                  maxConnections:
+                    description: |-
+                      The most connections that all replicas together may open, at autoscaling.maxReplicas and
+                      during a roll. The pools shrink to fit. Default: no bound, and up to 45 for each replica.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  name:
+                    description: 'The database, which must exist. Default: metastore.'
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: use only letters, digits, '_' and '-' in the database's
+                        name
+                      rule: self.matches('^[A-Za-z0-9_-]+$')
+                  port:
+                    description: 'Default: 3306 for mysql, 5432 for postgres.'
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  secretRef:
+                    description: The Secret that holds the user and the password.
+                    properties:
+                      name:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      passwordKey:
+                        description: 'Default: password.'
+                        type: string
+                      usernameKey:
+                        description: 'Default: username.'
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  tls:
+                    description: 'Default: encrypt if the server can, with no check
+                      of its certificate.'
+                    properties:
+                      caRef:
+                        description: 'The authorities that sign the server''s certificate.
+                          Default: the public ones.'
+                        properties:
+                          key:
+                            description: 'The key that holds the certificates. Default:
+                              ca.crt.'
+                            type: string
+                          kind:
+                            description: ConfigMap, which is the default, or Secret.
+                            enum:
+                            - ConfigMap
+                            - Secret
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      mode:
+                        description: 'As PostgreSQL''s sslmode, on either engine.
+                          Default: verify-full.'
+                        enum:
+                        - disable
+                        - prefer
+                        - require
+                        - verify-full
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'only the mode verify-full checks the certificate against
+                        caRef: remove mode'
+                      rule: '!has(self.caRef) || !has(self.mode) || self.mode == ''verify-full'''
+                  type:
+                    default: derby
+                    description: derby, mysql (which covers MariaDB) or postgres.
+                    enum:
+                    - derby
+                    - mysql
+                    - postgres
+                    type: string
+                  upgradeTo:
+                    description: |-
+                      Allows the schema to be upgraded to that of this Hive release, such as "4.0", and to no other.
+                      There is no way back, so take a snapshot first.
+                    maxLength: 16
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write the Hive release that the image holds, in quotes,
+                        as in '4.0'
+                      rule: self.matches('^[0-9]+[.][0-9]+([.][0-9]+)?$')
+                  volume:
+                    description: Derby's volume, which outlives the resource.
+                    properties:
+                      accessMode:
+                        description: 'Default: ReadWriteOncePod on CSI storage, and
+                          else ReadWriteOnce.'
+                        enum:
+                        - ReadWriteOnce
+                        - ReadWriteOncePod
+                        type: string
+                      size:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: 'Default: 5Gi.'
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      storageClassName:
+                        description: 'Default: the cluster''s default class.'
+                        type: string
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: 'database.type cannot change, since the tables would stay
+                    behind: create another HiveMetastore'
+                  rule: self.type == oldSelf.type
+                - message: 'only Derby has a volume: remove database.volume'
+                  rule: self.type == 'derby' || !has(self.volume)
+                - message: 'Derby is embedded, and shared with nobody: remove maxConnections
+                    and manageSchema'
+                  rule: self.type != 'derby' || !(has(self.maxConnections) || has(self.manageSchema))
+                - message: 'only a metastore that manages the schema can upgrade it:
+                    remove upgradeTo or manageSchema'
+                  rule: '!has(self.upgradeTo) || !has(self.manageSchema) || self.manageSchema'
+                - message: 'an external database needs a host: set database.host'
+                  rule: self.type == 'derby' || has(self.host)
+                - message: 'an external database needs credentials: set database.secretRef
+                    to a Secret with the keys username and password, or set credentialFiles
+                    or iam'
+                  rule: self.type == 'derby' || has(self.secretRef) || has(self.credentialFiles)
+                    || has(self.iam)
+                - message: 'secretRef, credentialFiles and iam each give the credentials:
+                    keep only one'
+                  rule: '[has(self.secretRef), has(self.credentialFiles), has(self.iam)].filter(given,
+                    given).size() <= 1'
+                - message: 'an IAM token travels as clear text: set database.tls,
+                    with caRef naming the RDS bundle'
+                  rule: '!has(self.iam) || has(self.tls) && (!has(self.tls.mode) ||
+                    self.tls.mode in [''require'', ''verify-full''])'
+                - message: 'Derby is embedded, and takes no host, port, name, credentials
+                    or tls: remove them, or set database.type to mysql or postgres'
+                  rule: self.type != 'derby' || !(has(self.host) || has(self.port)
+                    || has(self.name) || has(self.secretRef) || has(self.credentialFiles)
+                    || has(self.iam) || has(self.tls))
+              disruptionBudget:
+                description: DisruptionBudget shapes the PodDisruptionBudget of a
+                  metastore on an external database.
+                properties:
+                  enabled:
+                    description: 'Default: true.'
+                    type: boolean
+                  maxUnavailable:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'How many pods a drain may evict at once, or a percentage.
+                      Default: 1.'
+                    x-kubernetes-int-or-string: true
+                type: object
+              extraJars:
+                description: Jars that go before Hive's own on the class path, such
+                  as listeners and hooks that config names.
+                items:
+                  description: JarSource is a download, or a path in an image.
+                  properties:
+                    image:
+                      description: It needs no shell.
+                      type: string
+                    path:
+                      description: A jar in that image, or a folder of them.
+                      maxLength: 1024
+                      type: string
+                      x-kubernetes-validations:
+                      - message: write the whole path, starting with /
+                        rule: self.startsWith('/')
+                    sha256:
+                      maxLength: 64
+                      type: string
+                      x-kubernetes-validations:
+                      - message: give the 64 hexadecimal digits that sha256sum prints
+                        rule: self.matches('^[0-9A-Fa-f]{64}$')
+                    url:
+                      description: Each pod downloads it when it starts.
+                      maxLength: 1024
+                      type: string
+                      x-kubernetes-validations:
+                      - message: write the URL as https://HOST/PATH.jar, with no credentials
+                          and no query
+                        rule: self.matches('^https?://[^/@\\s]+/[^?#\\s]*[.]jar$')
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set either url and sha256, or image and path
+                    rule: has(self.url) != has(self.image) && has(self.url) == has(self.sha256)
+                      && has(self.image) == has(self.path)
+                maxItems: 32
+                type: array
+              gateway:
+                description: Gateway is the container before Hive.
+                properties:
+                  args:
+                    description: More flags of `hms-operator gateway`, such as its
+                      limits, each as --NAME=VALUE.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-validations:
+                    - message: write each flag in one piece, as --NAME=VALUE
+                      rule: self.all(arg, arg.startsWith('--'))
+                  enabled:
+                    description: 'If false, clients reach Hive directly, and the container
+                      only answers probes and scrapes. Default: true.'
+                    type: boolean
+                  resources:
+                    description: 'Default: requests of 50m of CPU and 64Mi of memory,
+                      and a limit of 256Mi.'
+                    properties:
+                      claims:
+                        description: |-
+                          Claims lists the names of resources, defined in spec.resourceClaims,
+                          that are used by this container.
+
+                          This field depends on the
+                          DynamicResourceAllocation feature gate.
+
+                          This field is immutable. It can only be set for containers.
+                        items:
+                          description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                          properties:
+                            name:
+                              description: |-
+                                Name must match the name of one entry in pod.spec.resourceClaims of
+                                the Pod where this field is used. It makes that resource available
+                                inside a container.
+                              type: string
+                            request:
+                              description: |-
+                                Request is the name chosen for a request in the referenced claim.
+                                If empty, everything from the claim is made available, otherwise
+                                only the result of this request.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      limits:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Limits describes the maximum amount of compute resources allowed.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                      requests:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Requests describes the minimum amount of compute resources required.
+                          If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                          otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                    type: object
+                type: object
+              hadoopConfigRef:
+                description: A ConfigMap with your Hadoop cluster's core-site.xml
+                  and hdfs-site.xml.
+                properties:
+                  name:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              icebergREST:
+                description: Serve Iceberg's REST catalog as well, which needs Hive
+                  4.1 or later.
+                properties:
+                  authentication:
+                    description: jwt checks a bearer token, simple believes the header
+                      x-actor-username, and none lets everyone in.
+                    enum:
+                    - jwt
+                    - simple
+                    - none
+                    type: string
+                  jwksURL:
+                    description: Where the keys that sign the tokens are published.
+                    type: string
+                required:
+                - authentication
+                type: object
+                x-kubernetes-validations:
+                - message: set jwksURL with the authentication jwt, and only then
+                  rule: (self.authentication == 'jwt') == has(self.jwksURL)
+              image:
+                description: 'An image with Hive in /opt/hive and Hadoop in /opt/hadoop.
+                  Default: the operator''s own choice.'
+                type: string
+              kerberos:
+                description: Let in only clients with a Kerberos ticket.
+                properties:
+                  configRef:
+                    description: 'The ConfigMap that holds the Kerberos configuration.
+                      Default key: krb5.conf.'
+                    properties:
+                      key:
+                        type: string
+                      name:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  keytabRef:
+                    description: 'The Secret that holds the keytab. Default key: keytab.'
+                    properties:
+                      key:
+                        type: string
+                      name:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  principal:
+                    description: One fixed name for all replicas, such as hive/lake.data.svc@EXAMPLE.COM.
+                    maxLength: 512
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write the principal with its realm, as in hive/lake.data.svc@EXAMPLE.COM
+                      rule: self.matches('^[^@$\\s]+@[^@$\\s]+$')
+                    - message: '_HOST would be each pod''s own name: write the principal
+                        out as the keytab has it'
+                      rule: '!self.contains(''_HOST'')'
+                required:
+                - configRef
+                - keytabRef
+                - principal
+                type: object
+              monitoring:
+                description: |-
+                  Monitoring shapes the PodMonitor and the PrometheusRule, which are made wherever the Prometheus
+                  Operator's CRDs exist. The pods serve their metrics whatever is set here.
+                properties:
+                  alertLabels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for every alert, to route it in Alertmanager.
+                      They win over the alert's own severity.
+                    maxProperties: 32
+                    type: object
+                    x-kubernetes-validations:
+                    - message: Prometheus takes only letters, digits and '_' in a
+                        label's name, and neither a digit nor '__' at its start
+                      rule: self.all(name, name.matches('^[a-zA-Z_][a-zA-Z0-9_]*$')
+                        && !name.startsWith('__'))
+                  disabledAlerts:
+                    description: Alerts to leave out, by name.
+                    items:
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for both objects, to match your Prometheus's
+                      podMonitorSelector and ruleSelector.
+                    maxProperties: 32
+                    type: object
+                  podMonitor:
+                    description: 'Make a PodMonitor. Default: true.'
+                    type: boolean
+                  rules:
+                    description: 'Make a PrometheusRule with the alerts. Default:
+                      true.'
+                    type: boolean
+                type: object
+              networkPolicy:
+                description: 'Let in only the clients that are listed. Default: no
+                  NetworkPolicy.'
+                properties:
+                  from:
+                    description: 'The metastore''s clients. Default: every pod of
+                      its namespace.'
+                    items:
+                      description: |-
+                        NetworkPolicyPeer describes a peer to allow traffic to/from. Only certain combinations of
+                        fields are allowed
+                      properties:
+                        ipBlock:
+                          description: |-
+                            ipBlock defines policy on a particular IPBlock. If this field is set then
+                            neither of the other fields can be.
+                          properties:
+                            cidr:
+                              description: |-
+                                cidr is a string representing the IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                              type: string
+                            except:
+                              description: |-
+                                except is a slice of CIDRs that should not be included within an IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                                Except values will be rejected if they are outside the cidr range
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - cidr
+                          type: object
+                        namespaceSelector:
+                          description: |-
+                            namespaceSelector selects namespaces using cluster-scoped labels. This field follows
+                            standard label selector semantics; if present but empty, it selects all namespaces.
+
+                            If podSelector is also set, then the NetworkPolicyPeer as a whole selects
+                            the pods matching podSelector in the namespaces selected by namespaceSelector.
+                            Otherwise it selects all pods in the namespaces selected by namespaceSelector.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        podSelector:
+                          description: |-
+                            podSelector is a label selector which selects pods. This field follows standard label
+                            selector semantics; if present but empty, it selects all pods.
+
+                            If namespaceSelector is also set, then the NetworkPolicyPeer as a whole selects
+                            the pods matching podSelector in the Namespaces selected by NamespaceSelector.
+                            Otherwise it selects the pods matching podSelector in the policy's own namespace.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    type: array
+                  metricsFrom:
+                    description: 'Who may scrape its metrics. Default: anyone.'
+                    items:
+                      description: |-
+                        NetworkPolicyPeer describes a peer to allow traffic to/from. Only certain combinations of
+                        fields are allowed
+                      properties:
+                        ipBlock:
+                          description: |-
+                            ipBlock defines policy on a particular IPBlock. If this field is set then
+                            neither of the other fields can be.
+                          properties:
+                            cidr:
+                              description: |-
+                                cidr is a string representing the IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                              type: string
+                            except:
+                              description: |-
+                                except is a slice of CIDRs that should not be included within an IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                                Except values will be rejected if they are outside the cidr range
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - cidr
+                          type: object
+                        namespaceSelector:
+                          description: |-
+                            namespaceSelector selects namespaces using cluster-scoped labels. This field follows
+                            standard label selector semantics; if present but empty, it selects all namespaces.
+
+                            If podSelector is also set, then the NetworkPolicyPeer as a whole selects
+                            the pods matching podSelector in the namespaces selected by namespaceSelector.
+                            Otherwise it selects all pods in the namespaces selected by namespaceSelector.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        podSelector:
+                          description: |-
+                            podSelector is a label selector which selects pods. This field follows standard label
+                            selector semantics; if present but empty, it selects all pods.
+
+                            If namespaceSelector is also set, then the NetworkPolicyPeer as a whole selects
+                            the pods matching podSelector in the Namespaces selected by NamespaceSelector.
+                            Otherwise it selects the pods matching podSelector in the policy's own namespace.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    type: array
+                type: object
+              notificationLog:
+                description: Keep Hive's notification log. It needs the jar hive-hcatalog-server-extensions,
+                  in the image or in extraJars.
+                type: boolean
+              podTemplate:
+                description: A strategic merge patch over the pod template, whose
+                  containers are metastore and gateway.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              replicas:
+                default: 1
+                format: int32
+                minimum: 0
+                type: integer
+              resources:
+                description: 'For the metastore''s container. Default: 250m of CPU,
+                  and 1Gi of memory as request and limit.'
+                properties:
+                  claims:
+                    description: |-
+                      Claims lists the names of resources, defined in spec.resourceClaims,
+                      that are used by this container.
+
+                      This field depends on the
+                      DynamicResourceAllocation feature gate.
+
+                      This field is immutable. It can only be set for containers.
+                    items:
+                      description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                      properties:
+                        name:
+                          description: |-
+                            Name must match the name of one entry in pod.spec.resourceClaims of
+                            the Pod where this field is used. It makes that resource available
+                            inside a container.
+                          type: string
+                        request:
+                          description: |-
+                            Request is the name chosen for a request in the referenced claim.
+                            If empty, everything from the claim is made available, otherwise
+                            only the result of this request.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  limits:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Limits describes the maximum amount of compute resources allowed.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                  requests:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Requests describes the minimum amount of compute resources required.
+                      If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                      otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                type: object
+              s3:
+                description: MetastoreS3 adds what only Hive needs.
+                properties:
+                  caRef:
+                    description: The authorities that sign the endpoint's certificate,
+                      in place of the public ones.
+                    properties:
+                      key:
+                        description: 'The key that holds the certificates. Default:
+                          ca.crt.'
+                        type: string
+                      kind:
+                        description: ConfigMap, which is the default, or Secret.
+                        enum:
+                        - ConfigMap
+                        - Secret
+                        type: string
+                      name:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  credentialsFile:
+                    description: An AWS credentials file, as Vault's agent or a CSI
+                      driver writes it.
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write the whole path, starting with /
+                      rule: self.startsWith('/')
+                  encryption:
+                    description: 'How the folders that Hive makes are encrypted. Default:
+                      as the bucket says.'
+                    properties:
+                      algorithm:
+                        enum:
+                        - AES256
+                        - SSE-KMS
+                        - DSSE-KMS
+                        type: string
+                      kmsKey:
+                        description: 'The key''s ARN, id or alias. Default: the account''s
+                          key for S3.'
+                        maxLength: 2048
+                        type: string
+                    required:
+                    - algorithm
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'AES256 uses S3''s own key: remove kmsKey, or set algorithm
+                        to SSE-KMS'
+                      rule: '!has(self.kmsKey) || self.algorithm != ''AES256'''
+                  endpoint:
+                    description: 'Default: AWS.'
+                    maxLength: 512
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write the endpoint as https://HOST[:PORT] or http://HOST[:PORT],
+                        with no credentials in it
+                      rule: self.matches('^(?i)https?://[^/@\\s]+(/[^\\s]*)?$')
+                  maxConnections:
+                    description: 'The size of each replica''s pool of connections
+                      to S3. Default: 1000, one for each of Hive''s threads.'
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  pathStyle:
+                    description: 'Put the bucket in the path instead of the host name.
+                      Default: true with an endpoint.'
+                    type: boolean
+                  region:
+                    description: 'Default: us-east-1 with an endpoint, and else each
+                      bucket''s own.'
+                    type: string
+                  secretRef:
+                    description: 'The Secret that holds the keys. Default: the pod''s
+                      own identity.'
+                    properties:
+                      accessKeyIdKey:
+                        description: 'Default: AWS_ACCESS_KEY_ID.'
+                        type: string
+                      name:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      secretAccessKeyKey:
+                        description: 'Default: AWS_SECRET_ACCESS_KEY.'
+                        type: string
+                    required:
+                    - name
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: 'secretRef and credentialsFile each give the keys: keep
+                    only one'
+                  rule: '!has(self.secretRef) || !has(self.credentialsFile)'
+              service:
+                description: Service shapes the metastore's Service.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  externalTrafficPolicy:
+                    description: |-
+                      ServiceExternalTrafficPolicy describes how nodes distribute service traffic they
+                      receive on one of the Service's "externally-facing" addresses (NodePorts, ExternalIPs,
+                      and LoadBalancer IPs.
+                    enum:
+                    - Cluster
+                    - Local
+                    type: string
+                  loadBalancerClass:
+                    type: string
+                  loadBalancerSourceRanges:
+                    items:
+                      type: string
+                    type: array
+                  nodePort:
+                    description: 'For the Thrift port. Default: any that is free.'
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  type:
+                    description: 'Default: ClusterIP.'
+                    enum:
+                    - ClusterIP
+                    - NodePort
+                    - LoadBalancer
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: 'these fields belong to a load balancer: set service.type
+                    to LoadBalancer'
+                  rule: '!(has(self.loadBalancerClass) || has(self.loadBalancerSourceRanges))
+                    || has(self.type) && self.type == ''LoadBalancer'''
+                - message: 'these fields are for traffic from outside: set service.type
+                    to NodePort or LoadBalancer'
+                  rule: '!(has(self.nodePort) || has(self.externalTrafficPolicy))
+                    || has(self.type) && self.type != ''ClusterIP'''
+              serviceAccount:
+                description: 'Default: the operator makes one, with the resource''s
+                  name.'
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: For IRSA or Workload Identity. A change rolls the
+                      pods.
+                    type: object
+                  name:
+                    description: An account that exists, to use in place of the operator's.
+                    maxLength: 253
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: 'the operator leaves an account of yours alone: annotate
+                    it yourself, or remove name'
+                  rule: '!has(self.name) || !has(self.annotations)'
+              suspend:
+                description: Stop every pod, and keep all else.
+                type: boolean
+              tls:
+                description: Encrypt the Thrift port.
+                properties:
+                  caRef:
+                    description: 'The authorities by which Jobs check that certificate.
+                      Default: the key ca.crt of that Secret.'
+                    properties:
+                      key:
+                        description: 'The key that holds the certificates. Default:
+                          ca.crt.'
+                        type: string
+                      kind:
+                        description: ConfigMap, which is the default, or Secret.
+                        enum:
+                        - ConfigMap
+                        - Secret
+                        type: string
+                      name:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  secretRef:
+                    description: |-
+                      A Secret with the keys tls.crt and tls.key, as cert-manager writes it. The certificate must
+                      name NAME.NAMESPACE.svc.
+                    properties:
+                      name:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                required:
+                - secretRef
+                type: object
+              warehouse:
+                description: |-
+                  Where new databases go, such as s3a://bucket/. Default: a folder that only the metastore's own
+                  pod sees, so clients must then give each database a location.
+                maxLength: 1024
+                type: string
+                x-kubernetes-validations:
+                - message: write the warehouse with its scheme, as in s3a://BUCKET/
+                    or hdfs://NAMENODE/PATH
+                  rule: self.matches('^([A-Za-z][A-Za-z0-9+.-]*:)?/')
+            type: object
+            x-kubernetes-validations:
+            - message: 'Derby takes one process: set replicas to 1, or use database.type
+                mysql or postgres'
+              rule: self.database.type != 'derby' || !has(self.replicas) || self.replicas
+                <= 1
+            - message: 'Derby takes one process: remove autoscaling, or use database.type
+                mysql or postgres'
+              rule: self.database.type != 'derby' || !has(self.autoscaling)
+            - message: 'the autoscaler sets the number of replicas: remove replicas,
+                and use autoscaling.minReplicas or suspend'
+              rule: '!has(self.autoscaling) || !has(self.replicas) || self.replicas
+                == 1'
+          status:
+            default:
+              observedGeneration: -1
+            description: HiveMetastoreStatus is the metastore as it runs.
+            properties:
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              externalURI:
+                description: What clients outside the cluster connect to, once a load
+                  balancer has an address.
+                type: string
+              observedGeneration:
+                description: The generation of the spec that this status is about.
+                format: int64
+                type: integer
+              readyReplicas:
+                description: The replicas on which a call that reads the database
+                  succeeds.
+                format: int32
+                type: integer
+              replicas:
+                format: int32
+                type: integer
+              selector:
+                description: The pods' labels, for the scale subresource.
+                type: string
+              upgrade:
+                description: The last upgrade that database.upgradeTo asked for.
+                properties:
+                  message:
+                    type: string
+                  phase:
+                    description: Running, Succeeded or Failed.
+                    type: string
+                  request:
+                    description: 'A digest of what asked for it: the image, the database,
+                      upgradeTo and the rerun annotation.'
+                    type: string
+                required:
+                - phase
+                - request
+                type: object
+              uri:
+                description: What clients connect to.
+                type: string
+              warnings:
+                description: What works less well than the spec may suggest.
+                items:
+                  type: string
+                type: array
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: 'the name becomes a Service''s: use at most 63 lower-case letters,
+            digits and ''-'', and start with a letter'
+          rule: self.metadata.name.matches('^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')
+    served: true
+    storage: true
+    subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+  name: icebergtablerepairs.hms-operator.io
+spec:
+  group: hms-operator.io
+  names:
+    categories:
+    - hms
+    kind: IcebergTableRepair
+    listKind: IcebergTableRepairList
+    plural: icebergtablerepairs
+    shortNames:
+    - repair
+    singular: icebergtablerepair
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.summary.scanned
+      name: Scanned
+      type: integer
+    - jsonPath: .status.summary.repaired
+      name: Repaired
+      type: integer
+    - jsonPath: .status.summary.repairable
+      name: Repairable
+      type: integer
+    - jsonPath: .status.summary.refused
+      name: Refused
+      type: integer
+    - jsonPath: .status.summary.failed
+      name: Failed
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .spec.schedule
+      name: Schedule
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Status
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          IcebergTableRepair finds Iceberg tables whose metadata pointer is broken, and rolls each back to
+          its last good metadata file, once or on a schedule.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: IcebergTableRepairSpec says which tables to look at, and
+              what may be done to them.
+            properties:
+              allowMassRepair:
+                description: Write even when over 50 tables, and over 20% of those
+                  scanned, look broken.
+                type: boolean
+              catalog:
+                description: 'The Hive catalog. Default: hive.'
+                type: string
+              commitVia:
+                description: 'Default: auto, which is Thrift while the metastore answers,
+                  and else SQL.'
+                enum:
+                - auto
+                - thrift
+                - sql
+                type: string
+              concurrency:
+                description: 'How many tables each pod reads at once. Default: 32.'
+                format: int32
+                maximum: 256
+                minimum: 1
+                type: integer
+              confirmAfter:
+                description: Write only to tables that are still broken after this
+                  long.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: write a length of time with its unit, as in 30s, 5m or
+                    1h30m
+                  rule: self.matches('^([0-9]{1,5}(ms|s|m|h))+$')
+              dryRun:
+                description: 'Report, and write nothing. Default: false, but true
+                  under a schedule.'
+                type: boolean
+              historyLimit:
+                description: 'How many runs keep their Job and report. Default: 5.'
+                format: int32
+                maximum: 50
+                minimum: 1
+                type: integer
+              lockExpiry:
+                description: 'The silence after which a writer''s lock is dead. Default:
+                  the metastore''s own, or 5m over SQL.'
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: write a length of time with its unit, as in 30s, 5m or
+                    1h30m
+                  rule: self.matches('^([0-9]{1,5}(ms|s|m|h))+$')
+              lockWait:
+                description: 'How long to wait for a live lock on a table. Default:
+                  3m.'
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: write a length of time with its unit, as in 30s, 5m or
+                    1h30m
+                  rule: self.matches('^([0-9]{1,5}(ms|s|m|h))+$')
+              maxRollback:
+                description: 'The most versions that a table may go back. Default:
+                  1000.'
+                format: int64
+                minimum: 1
+                type: integer
+              metastore:
+                description: A metastore that this operator does not run.
+                properties:
+                  database:
+                    description: DatabaseConnection says how to reach a metastore's
+                      database.
+                    properties:
+                      credentialFiles:
+                        description: Files that hold the user and the password, as
+                          Vault's agent or a CSI driver writes them.
+                        properties:
+                          password:
+                            description: FilePath is a file inside a pod.
+                            maxLength: 1024
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write the whole path, starting with /
+                              rule: self.startsWith('/')
+                          username:
+                            description: FilePath is a file inside a pod.
+                            maxLength: 1024
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write the whole path, starting with /
+                              rule: self.startsWith('/')
+                        required:
+                        - password
+                        - username
+                        type: object
+                      host:
+                        description: The server's name or address.
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: give only the server's name or address, with no
+                            scheme or path; a port goes in database.port
+                          rule: self.matches('^[A-Za-z0-9_.-]+$') || self.matches('^[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*$')
+                      iam:
+                        description: Log in to RDS or Aurora with a token that the
+                          pod's AWS identity signs for each connection.
+                        properties:
+                          region:
+                            description: The database's region.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write the region in lower case, as in eu-west-1
+                              rule: self.matches('^[a-z]+(-[a-z0-9]+)+$')
+                          username:
+                            maxLength: 63
+                            minLength: 1
+                            type: string
+                        required:
+                        - region
+                        - username
+                        type: object
+                      name:
+                        description: 'The database, which must exist. Default: metastore.'
+                        maxLength: 64
+                        type: string
+                        x-kubernetes-validations:
+                        - message: use only letters, digits, '_' and '-' in the database's
+                            name
+                          rule: self.matches('^[A-Za-z0-9_-]+$')
+                      port:
+                        description: 'Default: 3306 for mysql, 5432 for postgres.'
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      secretRef:
+                        description: The Secret that holds the user and the password.
+                        properties:
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          passwordKey:
+                            description: 'Default: password.'
+                            type: string
+                          usernameKey:
+                            description: 'Default: username.'
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      tls:
+                        description: 'Default: encrypt if the server can, with no
+                          check of its certificate.'
+                        properties:
+                          caRef:
+                            description: 'The authorities that sign the server''s
+                              certificate. Default: the public ones.'
+                            properties:
+                              key:
+                                description: 'The key that holds the certificates.
+                                  Default: ca.crt.'
+                                type: string
+                              kind:
+                                description: ConfigMap, which is the default, or Secret.
+                                enum:
+                                - ConfigMap
+                                - Secret
+                                type: string
+                              name:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          mode:
+                            description: 'As PostgreSQL''s sslmode, on either engine.
+                              Default: verify-full.'
+                            enum:
+                            - disable
+                            - prefer
+                            - require
+                            - verify-full
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'only the mode verify-full checks the certificate
+                            against caRef: remove mode'
+                          rule: '!has(self.caRef) || !has(self.mode) || self.mode
+                            == ''verify-full'''
+                      type:
+                        default: derby
+                        description: derby, mysql (which covers MariaDB) or postgres.
+                        enum:
+                        - derby
+                        - mysql
+                        - postgres
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'an external database needs a host: set database.host'
+                      rule: self.type == 'derby' || has(self.host)
+                    - message: 'an external database needs credentials: set database.secretRef
+                        to a Secret with the keys username and password, or set credentialFiles
+                        or iam'
+                      rule: self.type == 'derby' || has(self.secretRef) || has(self.credentialFiles)
+                        || has(self.iam)
+                    - message: 'secretRef, credentialFiles and iam each give the credentials:
+                        keep only one'
+                      rule: '[has(self.secretRef), has(self.credentialFiles), has(self.iam)].filter(given,
+                        given).size() <= 1'
+                    - message: 'an IAM token travels as clear text: set database.tls,
+                        with caRef naming the RDS bundle'
+                      rule: '!has(self.iam) || has(self.tls) && (!has(self.tls.mode)
+                        || self.tls.mode in [''require'', ''verify-full''])'
+                    - message: 'Derby is embedded, and takes no host, port, name,
+                        credentials or tls: remove them, or set database.type to mysql
+                        or postgres'
+                      rule: self.type != 'derby' || !(has(self.host) || has(self.port)
+                        || has(self.name) || has(self.secretRef) || has(self.credentialFiles)
+                        || has(self.iam) || has(self.tls))
+                  hadoopConfigRef:
+                    description: A ConfigMap with your Hadoop cluster's core-site.xml
+                      and hdfs-site.xml.
+                    properties:
+                      name:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  kerberos:
+                    description: ClientKerberos is how a pod logs in to a metastore
+                      that this operator does not run.
+                    properties:
+                      configRef:
+                        description: 'The ConfigMap that holds the Kerberos configuration.
+                          Default key: krb5.conf.'
+                        properties:
+                          key:
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      keytabRef:
+                        description: 'The Secret that holds the keytab. Default key:
+                          keytab.'
+                        properties:
+                          key:
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      principal:
+                        description: One fixed name for all replicas, such as hive/lake.data.svc@EXAMPLE.COM.
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write the principal with its realm, as in hive/lake.data.svc@EXAMPLE.COM
+                          rule: self.matches('^[^@$\\s]+@[^@$\\s]+$')
+                        - message: '_HOST would be each pod''s own name: write the
+                            principal out as the keytab has it'
+                          rule: '!self.contains(''_HOST'')'
+                      servicePrincipal:
+                        description: The metastore's own principal, in which _HOST
+                          stands for the URI's host.
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                    required:
+                    - configRef
+                    - keytabRef
+                    - principal
+                    - servicePrincipal
+                    type: object
+                  s3:
+                    description: S3 says how to reach S3 or a look-alike.
+                    properties:
+                      caRef:
+                        description: The authorities that sign the endpoint's certificate,
+                          in place of the public ones.
+                        properties:
+                          key:
+                            description: 'The key that holds the certificates. Default:
+                              ca.crt.'
+                            type: string
+                          kind:
+                            description: ConfigMap, which is the default, or Secret.
+                            enum:
+                            - ConfigMap
+                            - Secret
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      credentialsFile:
+                        description: An AWS credentials file, as Vault's agent or
+                          a CSI driver writes it.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write the whole path, starting with /
+                          rule: self.startsWith('/')
+                      endpoint:
+                        description: 'Default: AWS.'
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write the endpoint as https://HOST[:PORT] or http://HOST[:PORT],
+                            with no credentials in it
+                          rule: self.matches('^(?i)https?://[^/@\\s]+(/[^\\s]*)?$')
+                      pathStyle:
+                        description: 'Put the bucket in the path instead of the host
+                          name. Default: true with an endpoint.'
+                        type: boolean
+                      region:
+                        description: 'Default: us-east-1 with an endpoint, and else
+                          each bucket''s own.'
+                        type: string
+                      secretRef:
+                        description: 'The Secret that holds the keys. Default: the
+                          pod''s own identity.'
+                        properties:
+                          accessKeyIdKey:
+                            description: 'Default: AWS_ACCESS_KEY_ID.'
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          secretAccessKeyKey:
+                            description: 'Default: AWS_SECRET_ACCESS_KEY.'
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'secretRef and credentialsFile each give the keys:
+                        keep only one'
+                      rule: '!has(self.secretRef) || !has(self.credentialsFile)'
+                  tls:
+                    description: Reach the URI over TLS.
+                    properties:
+                      caRef:
+                        description: 'The authorities that sign it. Default: the public
+                          ones.'
+                        properties:
+                          key:
+                            description: 'The key that holds the certificates. Default:
+                              ca.crt.'
+                            type: string
+                          kind:
+                            description: ConfigMap, which is the default, or Secret.
+                            enum:
+                            - ConfigMap
+                            - Secret
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    type: object
+                  uri:
+                    maxLength: 512
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write one address, as thrift://HOST:9083
+                      rule: self.matches('^(?i)thrift://[^/,@\\s]+/?$')
+                type: object
+                x-kubernetes-validations:
+                - message: set metastore.uri, metastore.database or both
+                  rule: has(self.uri) || has(self.database)
+                - message: set metastore.database.type to mysql or postgres; Derby
+                    is reached only through metastore.uri
+                  rule: '!has(self.database) || self.database.type != ''derby'''
+              metastoreRef:
+                description: The HiveMetastore whose settings, identity and place
+                  in the network the Job takes.
+                properties:
+                  name:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              podTemplate:
+                description: A strategic merge patch over the Job's pod template,
+                  whose container is repair.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              provenOnly:
+                description: Refuse a target that is only inferred.
+                type: boolean
+              resources:
+                description: 'For each pod. Default: requests of 100m of CPU and 128Mi
+                  of memory, and a limit of 1Gi.'
+                properties:
+                  claims:
+                    description: |-
+                      Claims lists the names of resources, defined in spec.resourceClaims,
+                      that are used by this container.
+
+                      This field depends on the
+                      DynamicResourceAllocation feature gate.
+
+                      This field is immutable. It can only be set for containers.
+                    items:
+                      description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                      properties:
+                        name:
+                          description: |-
+                            Name must match the name of one entry in pod.spec.resourceClaims of
+                            the Pod where this field is used. It makes that resource available
+                            inside a container.
+                          type: string
+                        request:
+                          description: |-
+                            Request is the name chosen for a request in the referenced claim.
+                            If empty, everything from the claim is made available, otherwise
+                            only the result of this request.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  limits:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Limits describes the maximum amount of compute resources allowed.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                  requests:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Requests describes the minimum amount of compute resources required.
+                      If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                      otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                type: object
+              rollForward:
+                description: Move to the newest file where the catalog is behind the
+                  store, as after a database restore.
+                type: boolean
+              schedule:
+                description: |-
+                  A cron expression, such as "17 * * * *" or "@hourly". A scheduled run only audits, unless
+                  dryRun is false. Even then it takes only proven targets, for tables that stay broken for five minutes.
+                maxLength: 128
+                type: string
+                x-kubernetes-validations:
+                - message: write the schedule as five cron fields, as in '17 * * *
+                    *', or as @hourly or @daily
+                  rule: self.matches('^\\s*(@.+|\\S+(\\s+\\S+){4}\\s*)$')
+              shards:
+                description: 'How many pods share the catalog. Default: 1.'
+                format: int32
+                maximum: 64
+                minimum: 1
+                type: integer
+              storeTimeout:
+                description: 'How long the store may stay silent. Default: 30s.'
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: write a length of time with its unit, as in 30s, 5m or
+                    1h30m
+                  rule: self.matches('^([0-9]{1,5}(ms|s|m|h))+$')
+              suspend:
+                description: Start no new run. One that has started goes on.
+                type: boolean
+              tables:
+                description: DATABASE.TABLE globs, each of which must match a table.
+                  "*.*" is the whole catalog.
+                items:
+                  maxLength: 512
+                  type: string
+                maxItems: 1000
+                minItems: 1
+                type: array
+                x-kubernetes-validations:
+                - message: write each table as DATABASE.TABLE, as in sales.orders,
+                    'sales.*' or '*.*'
+                  rule: self.all(glob, glob.matches('^[^.]+[.][^.]+$'))
+              timeZone:
+                description: 'The schedule''s zone, such as Europe/Paris. Default:
+                  UTC.'
+                type: string
+              to:
+                description: 'The metadata file to move one table to: a location,
+                  or a name in the pointer''s folder.'
+                maxLength: 4000
+                minLength: 1
+                type: string
+              undo:
+                description: Take each table's last repair back, unless a writer has
+                  committed since.
+                type: boolean
+              unreadableIsLost:
+                description: Count a file as lost when every read of it breaks off
+                  while other files read well.
+                type: boolean
+              verify:
+                description: 'How much of each table must be there. Default: metadata.'
+                enum:
+                - metadata
+                - manifests
+                - data
+                type: string
+            required:
+            - tables
+            type: object
+            x-kubernetes-validations:
+            - message: set exactly one of metastoreRef, for a HiveMetastore, and metastore,
+                for any other
+              rule: has(self.metastoreRef) != has(self.metastore)
+            - message: 'to moves one table: list exactly one in tables, with no wildcard'
+              rule: '!has(self.to) || (self.tables.size() == 1 && !self.tables[0].matches(''[*?\\[]''))'
+            - message: 'to, undo and rollForward each choose the target: set only
+                one'
+              rule: '[has(self.to), has(self.undo) && self.undo, has(self.rollForward)
+                && self.rollForward].filter(given, given).size() <= 1'
+            - message: 'to, undo and rollForward are decisions for one run: remove
+                schedule'
+              rule: '!has(self.schedule) || !(has(self.to) || has(self.undo) && self.undo
+                || has(self.rollForward) && self.rollForward)'
+            - message: 'timeZone belongs to a schedule: set schedule, or remove timeZone'
+              rule: has(self.schedule) || !has(self.timeZone)
+          status:
+            default:
+              observedGeneration: -1
+            description: IcebergTableRepairStatus tells of the last run that ended.
+            properties:
+              activeJob:
+                description: The Job of the run that is going on.
+                type: string
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              history:
+                description: The runs that have ended, newest first.
+                items:
+                  description: RepairRun is one run that has ended.
+                  properties:
+                    completionTime:
+                      format: date-time
+                      type: string
+                    job:
+                      description: The name of the run's Job, and of the first ConfigMap
+                        of its report.
+                      type: string
+                    message:
+                      type: string
+                    number:
+                      description: Runs count from 1.
+                      format: int64
+                      type: integer
+                    phase:
+                      description: Succeeded, NeedsAttention or Failed.
+                      type: string
+                    specDigest:
+                      description: Tells whether the spec has changed since.
+                      type: string
+                    startTime:
+                      format: date-time
+                      type: string
+                    summary:
+                      description: Absent when the run left no report.
+                      properties:
+                        failed:
+                          format: int32
+                          type: integer
+                        healthy:
+                          format: int32
+                          type: integer
+                        refused:
+                          format: int32
+                          type: integer
+                        repairable:
+                          format: int32
+                          type: integer
+                        repaired:
+                          format: int32
+                          type: integer
+                        scanned:
+                          format: int32
+                          type: integer
+                      required:
+                      - failed
+                      - healthy
+                      - refused
+                      - repairable
+                      - repaired
+                      - scanned
+                      type: object
+                  required:
+                  - completionTime
+                  - job
+                  - message
+                  - number
+                  - phase
+                  - specDigest
+                  - startTime
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              lastHandledRerun:
+                description: The value of the hms-operator.io/rerun annotation that
+                  the last run answered.
+                type: string
+              nextScheduleTime:
+                format: date-time
+                type: string
+              observedGeneration:
+                description: The generation of the spec that this status is about.
+                format: int64
+                type: integer
+              phase:
+                description: Pending, Scheduled, Suspended, Running, Succeeded, NeedsAttention
+                  or Failed.
+                type: string
+              summary:
+                description: RepairSummary counts Iceberg tables and views. The last
+                  five add up to the first.
+                properties:
+                  failed:
+                    format: int32
+                    type: integer
+                  healthy:
+                    format: int32
+                    type: integer
+                  refused:
+                    format: int32
+                    type: integer
+                  repairable:
+                    format: int32
+                    type: integer
+                  repaired:
+                    format: int32
+                    type: integer
+                  scanned:
+                    format: int32
+                    type: integer
+                required:
+                - failed
+                - healthy
+                - refused
+                - repairable
+                - repaired
+                - scanned
+                type: object
+              tables:
+                description: |-
+                  The first 50 tables that are not healthy, with those that need a person first.
+                  `hms-operator report` prints them all.
+                items:
+                  description: TableResult is what became of one table.
+                  properties:
+                    backToTime:
+                      description: When the file that the table went back to was written.
+                      format: date-time
+                      type: string
+                    candidates:
+                      description: Files that spec.to can choose among.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    from:
+                      type: string
+                    message:
+                      description: Why it was not repaired.
+                      type: string
+                    name:
+                      type: string
+                    notes:
+                      description: What else the run saw, and what to do next.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    outcome:
+                      description: Repaired, Repairable, Refused or Failed.
+                      type: string
+                    problem:
+                      description: What is wrong with the table.
+                      type: string
+                    proof:
+                      description: proven, inferred or requested.
+                      type: string
+                    reason:
+                      type: string
+                    to:
+                      type: string
+                    versionsLost:
+                      format: int64
+                      type: integer
+                  required:
+                  - name
+                  - outcome
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              warnings:
+                description: The first 10 warnings.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: 'the name becomes a label: use at most 63 characters'
+          rule: self.metadata.name.size() <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+  name: metastoresyncs.hms-operator.io
+spec:
+  group: hms-operator.io
+  names:
+    categories:
+    - hms
+    kind: MetastoreSync
+    listKind: MetastoreSyncList
+    plural: metastoresyncs
+    shortNames:
+    - sync
+    singular: metastoresync
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.tables
+      name: Tables
+      type: integer
+    - jsonPath: .status.notMirrored
+      name: Not mirrored
+      type: integer
+    - jsonPath: .status.lag
+      name: Lag
+      type: integer
+    - jsonPath: .status.lastEvent.time
+      name: Last event
+      type: date
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Status
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          MetastoreSync publishes a metastore's table changes to Kafka and, with a target, mirrors the
+          tables as foreign tables in PostgreSQL. Deleting it leaves the topics and the foreign tables.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: MetastoreSyncSpec says which tables go where.
+            properties:
+              applier:
+                description: SyncPod shapes one of a sync's pods.
+                properties:
+                  podTemplate:
+                    description: A strategic merge patch over the pod template, whose
+                      container is publisher or applier.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  resources:
+                    description: 'Default: requests of 50m of CPU and 128Mi of memory,
+                      and a limit of 1Gi.'
+                    properties:
+                      claims:
+                        description: |-
+                          Claims lists the names of resources, defined in spec.resourceClaims,
+                          that are used by this container.
+
+                          This field depends on the
+                          DynamicResourceAllocation feature gate.
+
+                          This field is immutable. It can only be set for containers.
+                        items:
+                          description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                          properties:
+                            name:
+                              description: |-
+                                Name must match the name of one entry in pod.spec.resourceClaims of
+                                the Pod where this field is used. It makes that resource available
+                                inside a container.
+                              type: string
+                            request:
+                              description: |-
+                                Request is the name chosen for a request in the referenced claim.
+                                If empty, everything from the claim is made available, otherwise
+                                only the result of this request.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      limits:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Limits describes the maximum amount of compute resources allowed.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                      requests:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Requests describes the minimum amount of compute resources required.
+                          If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                          otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                    type: object
+                type: object
+              catalogs:
+                description: 'The Hive catalogs. Default: hive.'
+                items:
+                  maxLength: 63
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: set
+                x-kubernetes-validations:
+                - message: name each catalog in full, with only letters, digits and
+                    '_'
+                  rule: self.all(name, name.matches('^[A-Za-z0-9_]+$'))
+              kafka:
+                description: Kafka says how to reach a cluster, and which topics to
+                  use.
+                properties:
+                  brokers:
+                    items:
+                      maxLength: 260
+                      type: string
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    x-kubernetes-validations:
+                    - message: write each broker as an item of its own, as HOST:9092
+                        with no scheme
+                      rule: self.all(broker, broker.matches('^[^/,@\\s]+$'))
+                  sasl:
+                    description: KafkaSASL is a login to Kafka.
+                    properties:
+                      mechanism:
+                        enum:
+                        - SCRAM-SHA-256
+                        - SCRAM-SHA-512
+                        type: string
+                      secretRef:
+                        description: The Secret that holds the user and the password.
+                        properties:
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          passwordKey:
+                            description: 'Default: password.'
+                            type: string
+                          usernameKey:
+                            description: 'Default: username.'
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - mechanism
+                    - secretRef
+                    type: object
+                  tls:
+                    description: Connect with TLS. {} trusts the public authorities.
+                    properties:
+                      caRef:
+                        description: 'The authorities that sign the brokers'' certificates.
+                          Default: the public ones.'
+                        properties:
+                          key:
+                            description: 'The key that holds the certificates. Default:
+                              ca.crt.'
+                            type: string
+                          kind:
+                            description: ConfigMap, which is the default, or Secret.
+                            enum:
+                            - ConfigMap
+                            - Secret
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    type: object
+                  topic:
+                    description: One topic for all catalogs.
+                    maxLength: 170
+                    type: string
+                    x-kubernetes-validations:
+                    - message: use only letters, digits, '_', '.' and '-' in a topic's
+                        name
+                      rule: self.matches('^[A-Za-z0-9_.-]+$')
+                  topicPrefix:
+                    description: 'Each catalog''s topic is PREFIX_fdb-CATALOG_hms.
+                      Default: hms.'
+                    maxLength: 170
+                    type: string
+                    x-kubernetes-validations:
+                    - message: use only letters, digits, '_', '.' and '-' in a topic's
+                        name
+                      rule: self.matches('^[A-Za-z0-9_.-]+$')
+                required:
+                - brokers
+                type: object
+                x-kubernetes-validations:
+                - message: 'topic is one topic for all catalogs, and topicPrefix names
+                    one for each: set only one'
+                  rule: '!has(self.topic) || !has(self.topicPrefix)'
+              metastore:
+                description: A metastore that this operator does not run.
+                properties:
+                  database:
+                    description: DatabaseConnection says how to reach a metastore's
+                      database.
+                    properties:
+                      credentialFiles:
+                        description: Files that hold the user and the password, as
+                          Vault's agent or a CSI driver writes them.
+                        properties:
+                          password:
+                            description: FilePath is a file inside a pod.
+                            maxLength: 1024
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write the whole path, starting with /
+                              rule: self.startsWith('/')
+                          username:
+                            description: FilePath is a file inside a pod.
+                            maxLength: 1024
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write the whole path, starting with /
+                              rule: self.startsWith('/')
+                        required:
+                        - password
+                        - username
+                        type: object
+                      host:
+                        description: The server's name or address.
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: give only the server's name or address, with no
+                            scheme or path; a port goes in database.port
+                          rule: self.matches('^[A-Za-z0-9_.-]+$') || self.matches('^[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*$')
+                      iam:
+                        description: Log in to RDS or Aurora with a token that the
+                          pod's AWS identity signs for each connection.
+                        properties:
+                          region:
+                            description: The database's region.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write the region in lower case, as in eu-west-1
+                              rule: self.matches('^[a-z]+(-[a-z0-9]+)+$')
+                          username:
+                            maxLength: 63
+                            minLength: 1
+                            type: string
+                        required:
+                        - region
+                        - username
+                        type: object
+                      name:
+                        description: 'The database, which must exist. Default: metastore.'
+                        maxLength: 64
+                        type: string
+                        x-kubernetes-validations:
+                        - message: use only letters, digits, '_' and '-' in the database's
+                            name
+                          rule: self.matches('^[A-Za-z0-9_-]+$')
+                      port:
+                        description: 'Default: 3306 for mysql, 5432 for postgres.'
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      secretRef:
+                        description: The Secret that holds the user and the password.
+                        properties:
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          passwordKey:
+                            description: 'Default: password.'
+                            type: string
+                          usernameKey:
+                            description: 'Default: username.'
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      tls:
+                        description: 'Default: encrypt if the server can, with no
+                          check of its certificate.'
+                        properties:
+                          caRef:
+                            description: 'The authorities that sign the server''s
+                              certificate. Default: the public ones.'
+                            properties:
+                              key:
+                                description: 'The key that holds the certificates.
+                                  Default: ca.crt.'
+                                type: string
+                              kind:
+                                description: ConfigMap, which is the default, or Secret.
+                                enum:
+                                - ConfigMap
+                                - Secret
+                                type: string
+                              name:
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          mode:
+                            description: 'As PostgreSQL''s sslmode, on either engine.
+                              Default: verify-full.'
+                            enum:
+                            - disable
+                            - prefer
+                            - require
+                            - verify-full
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'only the mode verify-full checks the certificate
+                            against caRef: remove mode'
+                          rule: '!has(self.caRef) || !has(self.mode) || self.mode
+                            == ''verify-full'''
+                      type:
+                        default: derby
+                        description: derby, mysql (which covers MariaDB) or postgres.
+                        enum:
+                        - derby
+                        - mysql
+                        - postgres
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'an external database needs a host: set database.host'
+                      rule: self.type == 'derby' || has(self.host)
+                    - message: 'an external database needs credentials: set database.secretRef
+                        to a Secret with the keys username and password, or set credentialFiles
+                        or iam'
+                      rule: self.type == 'derby' || has(self.secretRef) || has(self.credentialFiles)
+                        || has(self.iam)
+                    - message: 'secretRef, credentialFiles and iam each give the credentials:
+                        keep only one'
+                      rule: '[has(self.secretRef), has(self.credentialFiles), has(self.iam)].filter(given,
+                        given).size() <= 1'
+                    - message: 'an IAM token travels as clear text: set database.tls,
+                        with caRef naming the RDS bundle'
+                      rule: '!has(self.iam) || has(self.tls) && (!has(self.tls.mode)
+                        || self.tls.mode in [''require'', ''verify-full''])'
+                    - message: 'Derby is embedded, and takes no host, port, name,
+                        credentials or tls: remove them, or set database.type to mysql
+                        or postgres'
+                      rule: self.type != 'derby' || !(has(self.host) || has(self.port)
+                        || has(self.name) || has(self.secretRef) || has(self.credentialFiles)
+                        || has(self.iam) || has(self.tls))
+                  hadoopConfigRef:
+                    description: A ConfigMap with your Hadoop cluster's core-site.xml
+                      and hdfs-site.xml.
+                    properties:
+                      name:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  kerberos:
+                    description: ClientKerberos is how a pod logs in to a metastore
+                      that this operator does not run.
+                    properties:
+                      configRef:
+                        description: 'The ConfigMap that holds the Kerberos configuration.
+                          Default key: krb5.conf.'
+                        properties:
+                          key:
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      keytabRef:
+                        description: 'The Secret that holds the keytab. Default key:
+                          keytab.'
+                        properties:
+                          key:
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      principal:
+                        description: One fixed name for all replicas, such as hive/lake.data.svc@EXAMPLE.COM.
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write the principal with its realm, as in hive/lake.data.svc@EXAMPLE.COM
+                          rule: self.matches('^[^@$\\s]+@[^@$\\s]+$')
+                        - message: '_HOST would be each pod''s own name: write the
+                            principal out as the keytab has it'
+                          rule: '!self.contains(''_HOST'')'
+                      servicePrincipal:
+                        description: The metastore's own principal, in which _HOST
+                          stands for the URI's host.
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                    required:
+                    - configRef
+                    - keytabRef
+                    - principal
+                    - servicePrincipal
+                    type: object
+                  s3:
+                    description: S3 says how to reach S3 or a look-alike.
+                    properties:
+                      caRef:
+                        description: The authorities that sign the endpoint's certificate,
+                          in place of the public ones.
+                        properties:
+                          key:
+                            description: 'The key that holds the certificates. Default:
+                              ca.crt.'
+                            type: string
+                          kind:
+                            description: ConfigMap, which is the default, or Secret.
+                            enum:
+                            - ConfigMap
+                            - Secret
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      credentialsFile:
+                        description: An AWS credentials file, as Vault's agent or
+                          a CSI driver writes it.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write the whole path, starting with /
+                          rule: self.startsWith('/')
+                      endpoint:
+                        description: 'Default: AWS.'
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write the endpoint as https://HOST[:PORT] or http://HOST[:PORT],
+                            with no credentials in it
+                          rule: self.matches('^(?i)https?://[^/@\\s]+(/[^\\s]*)?$')
+                      pathStyle:
+                        description: 'Put the bucket in the path instead of the host
+                          name. Default: true with an endpoint.'
+                        type: boolean
+                      region:
+                        description: 'Default: us-east-1 with an endpoint, and else
+                          each bucket''s own.'
+                        type: string
+                      secretRef:
+                        description: 'The Secret that holds the keys. Default: the
+                          pod''s own identity.'
+                        properties:
+                          accessKeyIdKey:
+                            description: 'Default: AWS_ACCESS_KEY_ID.'
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          secretAccessKeyKey:
+                            description: 'Default: AWS_SECRET_ACCESS_KEY.'
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'secretRef and credentialsFile each give the keys:
+                        keep only one'
+                      rule: '!has(self.secretRef) || !has(self.credentialsFile)'
+                  tls:
+                    description: Reach the URI over TLS.
+                    properties:
+                      caRef:
+                        description: 'The authorities that sign it. Default: the public
+                          ones.'
+                        properties:
+                          key:
+                            description: 'The key that holds the certificates. Default:
+                              ca.crt.'
+                            type: string
+                          kind:
+                            description: ConfigMap, which is the default, or Secret.
+                            enum:
+                            - ConfigMap
+                            - Secret
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    type: object
+                  uri:
+                    maxLength: 512
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write one address, as thrift://HOST:9083
+                      rule: self.matches('^(?i)thrift://[^/,@\\s]+/?$')
+                type: object
+                x-kubernetes-validations:
+                - message: set metastore.uri, metastore.database or both
+                  rule: has(self.uri) || has(self.database)
+                - message: set metastore.database.type to mysql or postgres; Derby
+                    is reached only through metastore.uri
+                  rule: '!has(self.database) || self.database.type != ''derby'''
+              metastoreRef:
+                description: The HiveMetastore whose settings, identity and place
+                  in the network the publisher takes.
+                properties:
+                  name:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              metricsPort:
+                description: 'Where both pods serve Prometheus metrics. Default: 15888.'
+                format: int32
+                maximum: 65535
+                minimum: 1024
+                type: integer
+              monitoring:
+                description: |-
+                  Monitoring shapes the PodMonitor and the PrometheusRule, which are made wherever the Prometheus
+                  Operator's CRDs exist. The pods serve their metrics whatever is set here.
+                properties:
+                  alertLabels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for every alert, to route it in Alertmanager.
+                      They win over the alert's own severity.
+                    maxProperties: 32
+                    type: object
+                    x-kubernetes-validations:
+                    - message: Prometheus takes only letters, digits and '_' in a
+                        label's name, and neither a digit nor '__' at its start
+                      rule: self.all(name, name.matches('^[a-zA-Z_][a-zA-Z0-9_]*$')
+                        && !name.startsWith('__'))
+                  disabledAlerts:
+                    description: Alerts to leave out, by name.
+                    items:
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for both objects, to match your Prometheus's
+                      podMonitorSelector and ruleSelector.
+                    maxProperties: 32
+                    type: object
+                  podMonitor:
+                    description: 'Make a PodMonitor. Default: true.'
+                    type: boolean
+                  rules:
+                    description: 'Make a PrometheusRule with the alerts. Default:
+                      true.'
+                    type: boolean
+                type: object
+              pollInterval:
+                description: 'How often a metastore with no notification log is polled.
+                  Default: 1s.'
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: write a length of time with its unit, as in 30s, 5m or
+                    1h30m
+                  rule: self.matches('^([0-9]{1,5}(ms|s|m|h))+$')
+              publisher:
+                description: SyncPod shapes one of a sync's pods.
+                properties:
+                  podTemplate:
+                    description: A strategic merge patch over the pod template, whose
+                      container is publisher or applier.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  resources:
+                    description: 'Default: requests of 50m of CPU and 128Mi of memory,
+                      and a limit of 1Gi.'
+                    properties:
+                      claims:
+                        description: |-
+                          Claims lists the names of resources, defined in spec.resourceClaims,
+                          that are used by this container.
+
+                          This field depends on the
+                          DynamicResourceAllocation feature gate.
+
+                          This field is immutable. It can only be set for containers.
+                        items:
+                          description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                          properties:
+                            name:
+                              description: |-
+                                Name must match the name of one entry in pod.spec.resourceClaims of
+                                the Pod where this field is used. It makes that resource available
+                                inside a container.
+                              type: string
+                            request:
+                              description: |-
+                                Request is the name chosen for a request in the referenced claim.
+                                If empty, everything from the claim is made available, otherwise
+                                only the result of this request.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      limits:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Limits describes the maximum amount of compute resources allowed.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                      requests:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Requests describes the minimum amount of compute resources required.
+                          If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                          otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                    type: object
+                type: object
+              source:
+                description: 'The metastore''s name in events, by which its tables
+                  are known. Default: its HOST:PORT.'
+                maxLength: 255
+                type: string
+                x-kubernetes-validations:
+                - message: use only letters, digits, '_', '.', ':' and '-' in the
+                    source
+                  rule: self.matches('^[A-Za-z0-9_.:-]+$')
+              suspend:
+                description: Stop the pods. They catch up when it is resumed.
+                type: boolean
+              tables:
+                description: 'DATABASE.TABLE globs. Default: every table.'
+                items:
+                  maxLength: 512
+                  type: string
+                maxItems: 1000
+                type: array
+                x-kubernetes-validations:
+                - message: write each table as DATABASE.TABLE, as in sales.orders,
+                    'sales.*' or '*.*'
+                  rule: self.all(glob, glob.matches('^[^.]+[.][^.]+$'))
+              target:
+                description: The warehouse that gets the foreign tables. Without one,
+                  events are only published.
+                properties:
+                  catalogDatabases:
+                    additionalProperties:
+                      type: string
+                    description: 'The database of each other catalog. Default: the
+                      catalog''s name.'
+                    type: object
+                  database:
+                    description: The database of the catalog hive, or of the only
+                      catalog. It must exist.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                  host:
+                    description: The server's name or address.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: give only the server's name or address, with no scheme
+                        or path; a port goes in target.port
+                      rule: self.matches('^[A-Za-z0-9_.-]+$') || self.matches('^[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*$')
+                  nestedAs:
+                    description: 'The type of array, map and struct columns. Default:
+                      a table with one is not mirrored.'
+                    enum:
+                    - text
+                    - jsonb
+                    type: string
+                  options:
+                    additionalProperties:
+                      type: string
+                    description: Table options over the preset's, with placeholders
+                      such as {location}. An empty value removes one.
+                    type: object
+                  port:
+                    description: 'Default: 5432.'
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  preset:
+                    description: 'Whose table options to start from. Default: file_fdw
+                      for a server of that wrapper, and else datalake_fdw.'
+                    enum:
+                    - datalake_fdw
+                    - file_fdw
+                    - none
+                    type: string
+                  readers:
+                    description: The users and roles that get SELECT.
+                    items:
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: set
+                  secretRef:
+                    description: The Secret that holds the user and the password.
+                    properties:
+                      name:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      passwordKey:
+                        description: 'Default: password.'
+                        type: string
+                      usernameKey:
+                        description: 'Default: username.'
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  server:
+                    description: 'The foreign server, which must exist. Default: __hive_auto_sync_server.'
+                    maxLength: 63
+                    type: string
+                  tableFormats:
+                    description: The table formats that the wrapper understands. Tables
+                      of the others are not mirrored.
+                    items:
+                      enum:
+                      - iceberg
+                      - acid
+                      - delta
+                      - hudi
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: set
+                  tls:
+                    description: 'Default: encrypt if the server can, with no check
+                      of its certificate.'
+                    properties:
+                      caRef:
+                        description: 'The authorities that sign the server''s certificate.
+                          Default: the public ones.'
+                        properties:
+                          key:
+                            description: 'The key that holds the certificates. Default:
+                              ca.crt.'
+                            type: string
+                          kind:
+                            description: ConfigMap, which is the default, or Secret.
+                            enum:
+                            - ConfigMap
+                            - Secret
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      mode:
+                        description: 'As PostgreSQL''s sslmode, on either engine.
+                          Default: verify-full.'
+                        enum:
+                        - disable
+                        - prefer
+                        - require
+                        - verify-full
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'only the mode verify-full checks the certificate against
+                        caRef: remove mode'
+                      rule: '!has(self.caRef) || !has(self.mode) || self.mode == ''verify-full'''
+                required:
+                - database
+                - host
+                - secretRef
+                type: object
+            required:
+            - kafka
+            type: object
+            x-kubernetes-validations:
+            - message: set exactly one of metastoreRef, for a HiveMetastore, and metastore,
+                for any other
+              rule: has(self.metastoreRef) != has(self.metastore)
+            - message: 'a sync needs the metastore''s address: set metastore.uri'
+              rule: '!has(self.metastore) || has(self.metastore.uri)'
+            - message: 'only a sync with a target has an applier: set target, or remove
+                applier'
+              rule: has(self.target) || !has(self.applier)
+          status:
+            default:
+              observedGeneration: -1
+            description: MetastoreSyncStatus is what the pods last reported.
+            properties:
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lag:
+                description: The events that are published and not yet applied.
+                format: int64
+                type: integer
+              lastEvent:
+                description: The newest event that was published.
+                properties:
+                  table:
+                    description: CATALOG.DATABASE.TABLE
+                    type: string
+                  time:
+                    format: date-time
+                    type: string
+                  type:
+                    description: create, alter, rename or drop.
+                    type: string
+                required:
+                - table
+                - time
+                - type
+                type: object
+              mode:
+                description: 'How changes are found: NotificationLog, SQLPolling or
+                  ThriftPolling.'
+                type: string
+              notMirrored:
+                description: The tables that have a problem.
+                format: int32
+                type: integer
+              observedGeneration:
+                description: The generation of the spec that this status is about.
+                format: int64
+                type: integer
+              phase:
+                description: Pending, Running or Suspended.
+                type: string
+              problems:
+                description: The first 10 problems of each pod.
+                items:
+                  description: SyncProblem is why a table is not mirrored as it is,
+                    or why a message was skipped.
+                  properties:
+                    message:
+                      type: string
+                    reason:
+                      type: string
+                    table:
+                      description: CATALOG.DATABASE.TABLE. Absent for a message.
+                      type: string
+                  required:
+                  - message
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              tables:
+                description: The tables that are published.
+                format: int32
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: 'the name becomes a label: use at most 63 characters'
+          rule: self.metadata.name.size() <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}
+
+
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: hms-operator
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
+  name: hms-operator
+rules:
+  - apiGroups:
+    - ""
+    resources:
+    - configmaps
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - ""
+    resources:
+    - persistentvolumeclaims
+    - services
+    verbs:
+    - create
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - ""
+    resources:
+    - pods
+    verbs:
+    - list
+  - apiGroups:
+    - ""
+    resources:
+    - pods/log
+    verbs:
+    - get
+  - apiGroups:
+    - ""
+    resources:
+    - secrets
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - apps
+    resources:
+    - deployments
+    verbs:
+    - create
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - autoscaling
+    resources:
+    - horizontalpodautoscalers
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - batch
+    resources:
+    - jobs
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - events.k8s.io
+    resources:
+    - events
+    verbs:
+    - create
+    - patch
+  - apiGroups:
+    - hms-operator.io
+    resources:
+    - hivemetastores
+    - icebergtablerepairs
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - hms-operator.io
+    resources:
+    - hivemetastores/finalizers
+    - hivemetastores/status
+    - icebergtablerepairs/finalizers
+    - icebergtablerepairs/status
+    verbs:
+    - update
+  - apiGroups:
+    - storage.k8s.io
+    resources:
+    - csidrivers
+    - storageclasses
+    verbs:
+    - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: hms-operator
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
+  name: hms-operator-metrics-auth
+rules:
+  - apiGroups:
+    - authentication.k8s.io
+    resources:
+    - tokenreviews
+    verbs:
+    - create
+  - apiGroups:
+    - authorization.k8s.io
+    resources:
+    - subjectaccessreviews
+    verbs:
+    - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: hms-operator
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
+  name: hms-operator-metrics-reader
+rules:
+  - nonResourceURLs:
+    - /metrics
+    verbs:
+    - get
+
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hms-operator-edit
+  labels:
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/instance: "hms-operator"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [hms-operator.io]
+    resources: [hivemetastores, icebergtablerepairs, metastoresyncs]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [hms-operator.io]
+    resources: [hivemetastores/scale]
+    verbs: [get, update, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hms-operator-view
+  labels:
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/instance: "hms-operator"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [hms-operator.io]
+    resources: [hivemetastores, icebergtablerepairs, metastoresyncs]
+    verbs: [get, list, watch]
+  - apiGroups: [hms-operator.io]
+    resources: [hivemetastores/scale]
+    verbs: [get]
+
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: hms-operator
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
+  name: hms-operator
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hms-operator}
+subjects:
+  - {kind: ServiceAccount, name: "hms-operator", namespace: "hms-operator"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: hms-operator
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
+  name: hms-operator-metrics-auth
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hms-operator-metrics-auth}
+subjects:
+  - {kind: ServiceAccount, name: "hms-operator", namespace: "hms-operator"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/instance: hms-operator
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
+  name: hms-operator-leader
+  namespace: hms-operator
+rules:
+  - apiGroups:
+    - coordination.k8s.io
+    resources:
+    - leases
+    verbs:
+    - create
+  - apiGroups:
+    - coordination.k8s.io
+    resourceNames:
+    - hms-operator
+    resources:
+    - leases
+    verbs:
+    - get
+    - update
+  - apiGroups:
+    - ""
+    resources:
+    - events
+    verbs:
+    - create
+    - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: hms-operator
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/version: 0.1.0
+  name: hms-operator-leader
+  namespace: hms-operator
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: hms-operator-leader}
+subjects:
+  - {kind: ServiceAccount, name: "hms-operator", namespace: "hms-operator"}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: hms-operator
+  namespace: "hms-operator"
+  labels:
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/instance: "hms-operator"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/instance: "hms-operator"
+  ports:
+    - {name: metrics, port: 8443, targetPort: metrics}
+
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: hms-operator
+  namespace: "hms-operator"
+  labels:
+    app.kubernetes.io/name: hms-operator
+    app.kubernetes.io/instance: "hms-operator"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: hms-operator
+      app.kubernetes.io/instance: "hms-operator"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: hms-operator
+        app.kubernetes.io/name: hms-operator
+    spec:
+      serviceAccountName: hms-operator
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: hms-operator
+              app.kubernetes.io/instance: "hms-operator"
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: hms-operator
+              app.kubernetes.io/instance: "hms-operator"
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: manager
+          image: "localhost/hms-operator:0.1.0"
+          command: [/hms-operator, manager]
+          args:
+            - --leader-elect
+            - --leader-election-id=hms-operator
+            - --metrics-bind-address=:8443
+            - --metrics-secure=true
+            - --health-probe-bind-address=:8081
+            - --operator-image=localhost/hms-operator:0.1.0
+            - --metastore-image=localhost/hms-metastore:4.0.1
+          ports:
+            - {name: metrics, containerPort: 8443}
+            - {name: probes, containerPort: 8081}
+          livenessProbe:
+            httpGet: {path: /healthz, port: probes}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: probes}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          resources:
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 50m
+              memory: 96Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
