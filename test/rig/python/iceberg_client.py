@@ -16,7 +16,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import pyarrow as pa
-from pyiceberg.catalog import Catalog
+from pyiceberg.catalog import Catalog, load_catalog
 from pyiceberg.catalog.hive import HiveCatalog
 from pyiceberg.schema import Schema
 from pyiceberg.types import LongType, NestedField, StringType
@@ -104,6 +104,8 @@ OPERATIONS: dict[str, Callable[[Catalog, Request], object]] = {
 
 
 def connect(properties: dict[str, str]) -> Catalog:
+    if not properties:
+        return load_catalog(None, **CATALOG_DEFAULTS)  # from .pyiceberg.yaml
     return HiveCatalog("rig", **{**CATALOG_DEFAULTS, **properties})
 
 
