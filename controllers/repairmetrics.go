@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 var repairLabels = []string{"repair_namespace", "repair"}
 
 var (
+	repairInfoMetric = prometheus.NewDesc("hms_operator_repair_info",
+		"Always 1. The metastore is empty for one that this operator does not run.", append(repairLabels, "metastore"), nil)
 	tablesMetric = prometheus.NewDesc("hms_operator_repair_tables",
 		"Iceberg tables in the last run with a report, by state. Broken is repairable plus refused.", append(repairLabels, "state"), nil)
 	lastRunMetric = prometheus.NewDesc("hms_operator_repair_last_run_timestamp_seconds",
@@ -26,6 +29,7 @@ var (
 type repairMetrics struct{ repairs client.Reader }
 
 func (repairMetrics) Describe(descriptions chan<- *prometheus.Desc) {
+	descriptions <- repairInfoMetric
 	descriptions <- tablesMetric
 	descriptions <- lastRunMetric
 	descriptions <- lastRunFailedMetric
@@ -42,6 +46,7 @@ func (m repairMetrics) Collect(metrics chan<- prometheus.Metric) {
 		gauge := func(description *prometheus.Desc, value float64, labels ...string) {
 			metrics <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, append([]string{repair.Namespace, repair.Name}, labels...)...)
 		}
+		gauge(repairInfoMetric, 1, cmp.Or(repair.Spec.MetastoreRef, &hmsv1.LocalReference{}).Name)
 		for _, run := range first(repair.Status.History, 1) {
 			gauge(lastRunMetric, float64(run.CompletionTime.Unix()))
 			gauge(lastRunFailedMetric, map[bool]float64{true: 1}[run.Phase == hmsv1.PhaseFailed])

@@ -80,10 +80,16 @@ start_control_plane() {
     --tls-cert-file pki/apiserver.crt --tls-private-key-file pki/apiserver.key \
     --kubelet-client-certificate pki/apiserver-kubelet-client.crt --kubelet-client-key pki/apiserver-kubelet-client.key \
     --kubelet-preferred-address-types InternalIP --service-account-issuer https://kubernetes.default.svc.cluster.local \
-    --service-account-key-file pki/sa.pub --service-account-signing-key-file pki/sa.key
+    --service-account-key-file pki/sa.pub --service-account-signing-key-file pki/sa.key \
+    --proxy-client-cert-file pki/front-proxy-client.crt --proxy-client-key-file pki/front-proxy-client.key \
+    --requestheader-client-ca-file pki/front-proxy-ca.crt --requestheader-allowed-names front-proxy-client \
+    --requestheader-username-headers X-Remote-User --requestheader-group-headers X-Remote-Group \
+    --requestheader-extra-headers-prefix X-Remote-Extra-
   await kubectl get --raw /readyz
+  # An autoscaler takes seconds here for what takes it minutes by default.
   start kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 \
-    --root-ca-file pki/ca.crt --service-account-private-key-file pki/sa.key --flex-volume-plugin-dir "$PWD/plugins"
+    --root-ca-file pki/ca.crt --service-account-private-key-file pki/sa.key --flex-volume-plugin-dir "$PWD/plugins" \
+    --horizontal-pod-autoscaler-sync-period 3s --horizontal-pod-autoscaler-downscale-stabilization 15s
   start kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0
 }
 

@@ -1,0 +1,28 @@
+# The alerts that belong to no HiveMetastore. docs/monitoring.md has their runbook.
+groups:
+  - name: hms-operator
+    rules:
+      - alert: HmsOperatorDown
+        expr: absent(hms_operator_build_info)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Prometheus gets no metrics from hms-operator, so nothing may be reconciled or audited.
+      # A repair with a metastoreRef is covered by that metastore's own rules.
+      - alert: IcebergTablesBroken
+        expr: |-
+          max by (namespace, repair) (label_replace(
+            hms_operator_repair_tables{state="broken"} > 0 and on (repair_namespace, repair) hms_operator_repair_info{metastore=""},
+            "namespace", "$1", "repair_namespace", "(.*)"))
+        labels: {severity: critical}
+        annotations:
+          summary: The repair {{ $labels.namespace }}/{{ $labels.repair }} left {{ $value }} tables broken.
+      - alert: IcebergRepairFailed
+        expr: |-
+          max by (namespace, repair) (label_replace(
+            hms_operator_repair_last_run_failed == 1 and on (repair_namespace, repair) hms_operator_repair_info{metastore=""},
+            "namespace", "$1", "repair_namespace", "(.*)"))
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The repair {{ $labels.namespace }}/{{ $labels.repair }} could not run, so broken tables may go unseen.

@@ -1,0 +1,103 @@
+package controllers
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
+	"hms-operator.io/hms-operator/internal/resources"
+	"hms-operator.io/hms-operator/internal/version"
+)
+
+// As with repairs, the label is not "namespace".
+func describeMetastore(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("hms_operator_metastore_"+name, help, append([]string{"metastore_namespace", "metastore"}, labels...), nil)
+}
+
+var (
+	buildMetric = prometheus.NewDesc("hms_operator_build_info", "Always 1.", nil, prometheus.Labels{"version": version.Version})
+
+	readyMetric          = describeMetastore("ready", "1 if the condition Ready is true.")
+	stalledMetric        = describeMetastore("stalled", "1 if the condition Stalled is true.")
+	wantedReplicasMetric = describeMetastore("replicas_wanted", "Replicas that the spec or the autoscaler asks for.")
+	readyReplicasMetric  = describeMetastore("replicas_ready", "Replicas that answer.")
+	minReplicasMetric    = describeMetastore("replicas_min", "The autoscaler's minimum.")
+	maxReplicasMetric    = describeMetastore("replicas_max", "The autoscaler's maximum.")
+	resourceMetrics      = map[corev1.ResourceName]*prometheus.Desc{
+		corev1.ResourceCPU:    describeMetastore("cpu_cores", "The CPU request and limit of Hive's container.", "bound"),
+		corev1.ResourceMemory: describeMetastore("memory_bytes", "The memory request and limit of Hive's container.", "bound"),
+	}
+)
+
+// metastoreMetrics reads the cache at each scrape, as repairMetrics does.
+type metastoreMetrics struct{ cache client.Reader }
+
+// Describe names nothing, since Collect cannot run before the cache does.
+func (metastoreMetrics) Describe(chan<- *prometheus.Desc) {}
+
+func (m metastoreMetrics) Collect(metrics chan<- prometheus.Metric) {
+	metrics <- prometheus.MustNewConstMetric(buildMetric, prometheus.GaugeValue, 1)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	var metastores hmsv1.HiveMetastoreList
+	if m.cache.List(ctx, &metastores, client.UnsafeDisableDeepCopy) != nil {
+		return // the cache has not started yet
+	}
+	for _, metastore := range metastores.Items {
+		var deployment appsv1.Deployment
+		if client.IgnoreNotFound(m.cache.Get(ctx, client.ObjectKeyFromObject(&metastore), &deployment, client.UnsafeDisableDeepCopy)) != nil {
+			return
+		}
+		collectMetastore(metrics, &metastore, &deployment)
+	}
+}
+
+func collectMetastore(metrics chan<- prometheus.Metric, metastore *hmsv1.HiveMetastore, deployment *appsv1.Deployment) {
+	gauge := func(description *prometheus.Desc, value float64, labels ...string) {
+		metrics <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, append([]string{metastore.Namespace, metastore.Name}, labels...)...)
+	}
+	for description, condition := range map[*prometheus.Desc]string{readyMetric: hmsv1.ConditionReady, stalledMetric: hmsv1.ConditionStalled} {
+		gauge(description, map[bool]float64{true: 1}[meta.IsStatusConditionTrue(metastore.Status.Conditions, condition)])
+	}
+	gauge(wantedReplicasMetric, float64(wantedReplicas(metastore.Spec, deployment)))
+	// Not the status, which stays as it was while a bad spec stops each reconcile early.
+	gauge(readyReplicasMetric, float64(deployment.Status.ReadyReplicas))
+	if autoscaling := metastore.Spec.Autoscaling; autoscaling != nil {
+		gauge(minReplicasMetric, float64(max(autoscaling.MinReplicas, 1)))
+		gauge(maxReplicasMetric, float64(autoscaling.MaxReplicas))
+	}
+	for _, container := range deployment.Spec.Template.Spec.Containers {
+		if container.Name != resources.MetastoreContainer {
+			continue
+		}
+		for bound, amounts := range map[string]corev1.ResourceList{"request": container.Resources.Requests, "limit": container.Resources.Limits} {
+			for name, description := range resourceMetrics {
+				if amount, set := amounts[name]; set {
+					gauge(description, amount.AsApproximateFloat64(), bound)
+				}
+			}
+		}
+	}
+}
+
+// wantedReplicas is 0 only where the user has said so, and not while an upgrade has the pods stopped.
+func wantedReplicas(spec hmsv1.HiveMetastoreSpec, deployment *appsv1.Deployment) int32 {
+	switch {
+	case spec.Suspend:
+		return 0
+	case spec.Autoscaling != nil && deployment.Spec.Replicas != nil:
+		return max(*deployment.Spec.Replicas, spec.Autoscaling.MinReplicas, 1)
+	case spec.Autoscaling != nil:
+		return max(spec.Autoscaling.MinReplicas, 1)
+	case spec.Replicas != nil:
+		return *spec.Replicas
+	default:
+		return 1
+	}
+}
