@@ -57,7 +57,7 @@ images: build ## Write the images to dist/images, with no Docker
 
 .PHONY: test
 test: build ## Run the unit tests and the tests against a real API server
-	go test ./api/... ./controllers/... ./internal/... ./test/install/...
+	go test ./api/... ./controllers/... ./internal/... ./test/install/... ./test/monitoring/...
 
 .PHONY: e2e e2e-lake e2e-cluster
 e2e: e2e-lake e2e-cluster ## Run both end-to-end suites

@@ -37,6 +37,8 @@ type Options struct {
 	Namespaces []string
 	Metrics    prometheus.Registerer
 	Now        func() time.Time
+	// DiscoveryPeriod is how often to look for the Prometheus Operator's CRDs. Default: 30 seconds.
+	DiscoveryPeriod time.Duration
 }
 
 // kube is what both reconcilers work with.
@@ -87,6 +89,8 @@ func NewManager(ctx context.Context, config *rest.Config, managerOptions ctrl.Op
 	return manager, errors.Join(
 		addMetastoreController(ctx, manager, k, options.Namespaces),
 		addRepairController(manager, k),
+		addMonitoringController(manager, k, options),
+		options.Metrics.Register(metastoreMetrics{k.Client}),
 		options.Metrics.Register(repairMetrics{k.Client}))
 }
 

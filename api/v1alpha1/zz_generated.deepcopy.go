@@ -982,7 +982,7 @@ func (in *Monitoring) DeepCopyInto(out *Monitoring) {
 	}
 	if in.Labels != nil {
 		in, out := &in.Labels, &out.Labels
-		*out = make(map[string]string, len(*in))
+		*out = make(map[string]LabelValue, len(*in))
 		for key, val := range *in {
 			(*out)[key] = val
 		}
@@ -996,7 +996,7 @@ func (in *Monitoring) DeepCopyInto(out *Monitoring) {
 	}
 	if in.DisabledAlerts != nil {
 		in, out := &in.DisabledAlerts, &out.DisabledAlerts
-		*out = make([]string, len(*in))
+		*out = make([]AlertName, len(*in))
 		copy(*out, *in)
 	}
 }

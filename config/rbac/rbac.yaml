@@ -104,6 +104,7 @@ rules:
     resources:
     - hivemetastores
     - icebergtablerepairs
+    - metastoresyncs
     verbs:
     - get
     - list
@@ -117,6 +118,18 @@ rules:
     - icebergtablerepairs/status
     verbs:
     - update
+  - apiGroups:
+    - monitoring.coreos.com
+    resources:
+    - podmonitors
+    - prometheusrules
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - watch
   - apiGroups:
     - storage.k8s.io
     resources:

@@ -89,6 +89,7 @@ rules:
   resources:
   - hivemetastores
   - icebergtablerepairs
+  - metastoresyncs
   verbs:
   - get
   - list
@@ -102,6 +103,18 @@ rules:
   - icebergtablerepairs/status
   verbs:
   - update
+- apiGroups:
+  - monitoring.coreos.com
+  resources:
+  - podmonitors
+  - prometheusrules
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
 - apiGroups:
   - storage.k8s.io
   resources:
