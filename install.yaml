@@ -725,17 +725,44 @@ spec:
                   disabledAlerts:
                     description: Alerts to leave out, by name.
                     items:
+                      description: AlertName names an alert.
+                      enum:
+                      - HiveMetastoreDown
+                      - HiveMetastoreReplicasMissing
+                      - HiveMetastoreStalled
+                      - HiveMetastoreNotScraped
+                      - HiveMetastoreRestarting
+                      - HiveMetastoreHighCPU
+                      - HiveMetastoreHighMemory
+                      - HiveMetastoreHeapExhausted
+                      - HiveMetastoreScaled
+                      - HiveMetastoreAtMaxReplicas
+                      - HiveMetastoreSlowCalls
+                      - HiveMetastoreCallsFailing
+                      - HiveMetastorePoolExhausted
+                      - IcebergTablesBroken
+                      - IcebergRepairFailed
+                      - MetastoreSyncDown
+                      - MetastoreSyncLagging
+                      - MetastoreSyncAwaitingApproval
                       type: string
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: set
                   labels:
                     additionalProperties:
+                      description: LabelValue is the value of a Kubernetes label.
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                       type: string
                     description: Labels for both objects, to match your Prometheus's
                       podMonitorSelector and ruleSelector.
                     maxProperties: 32
                     type: object
+                    x-kubernetes-validations:
+                    - message: write a label's name as [PREFIX/]NAME, with at most
+                        63 letters, digits, '-', '_' and '.' in NAME
+                      rule: self.all(name, name.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                   podMonitor:
                     description: 'Make a PodMonitor. Default: true.'
                     type: boolean
@@ -2945,17 +2972,44 @@ spec:
                   disabledAlerts:
                     description: Alerts to leave out, by name.
                     items:
+                      description: AlertName names an alert.
+                      enum:
+                      - HiveMetastoreDown
+                      - HiveMetastoreReplicasMissing
+                      - HiveMetastoreStalled
+                      - HiveMetastoreNotScraped
+                      - HiveMetastoreRestarting
+                      - HiveMetastoreHighCPU
+                      - HiveMetastoreHighMemory
+                      - HiveMetastoreHeapExhausted
+                      - HiveMetastoreScaled
+                      - HiveMetastoreAtMaxReplicas
+                      - HiveMetastoreSlowCalls
+                      - HiveMetastoreCallsFailing
+                      - HiveMetastorePoolExhausted
+                      - IcebergTablesBroken
+                      - IcebergRepairFailed
+                      - MetastoreSyncDown
+                      - MetastoreSyncLagging
+                      - MetastoreSyncAwaitingApproval
                       type: string
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: set
                   labels:
                     additionalProperties:
+                      description: LabelValue is the value of a Kubernetes label.
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                       type: string
                     description: Labels for both objects, to match your Prometheus's
                       podMonitorSelector and ruleSelector.
                     maxProperties: 32
                     type: object
+                    x-kubernetes-validations:
+                    - message: write a label's name as [PREFIX/]NAME, with at most
+                        63 letters, digits, '-', '_' and '.' in NAME
+                      rule: self.all(name, name.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                   podMonitor:
                     description: 'Make a PodMonitor. Default: true.'
                     type: boolean
@@ -3444,6 +3498,7 @@ rules:
     resources:
     - hivemetastores
     - icebergtablerepairs
+    - metastoresyncs
     verbs:
     - get
     - list
@@ -3457,6 +3512,18 @@ rules:
     - icebergtablerepairs/status
     verbs:
     - update
+  - apiGroups:
+    - monitoring.coreos.com
+    resources:
+    - podmonitors
+    - prometheusrules
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - watch
   - apiGroups:
     - storage.k8s.io
     resources:
