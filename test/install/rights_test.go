@@ -2,7 +2,6 @@ package install
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -21,9 +20,7 @@ func TestOperatorHeldToANamespace(t *testing.T) {
 	run(t, "helm install hms-operator %s --namespace system --set watchNamespaces={watched},metrics.readers[0].namespace=system,metrics.readers[0].name=prometheus", chart)
 	t.Cleanup(func() { run(t, "helm uninstall hms-operator --namespace system") })
 	server.RollOutDeployments(t.Context(), "watched")
-	listener := fixture.Must(net.Listen("tcp", "127.0.0.1:0"))
-	metrics := listener.Addr().String()
-	listener.Close()
+	metrics := fixture.FreeAddress()
 	leader := startManager(t, "system", "hms-operator", "--metrics-bind-address="+metrics)
 
 	t.Log("it runs a metastore there, and can touch nothing elsewhere")
