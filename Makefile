@@ -1,5 +1,7 @@
 VERSION ?= 0.1.0
 HIVE_VERSION ?= 4.0.1 3.1.3
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+BINARY := bin/hms-operator
 FULL_TESTS ?= ^TestFull
 
 # Every Go command gets the same settings, so that one build cache serves them all.
@@ -24,10 +26,10 @@ help: ## List the targets
 
 .PHONY: build
 build: ## Build bin/hms-operator
-	go build -ldflags '-s -w -X hms-operator.io/hms-operator/internal/version.Version=$(VERSION)' -o bin/hms-operator .
+	go build -ldflags '-s -w -X hms-operator.io/hms-operator/internal/version.Version=$(VERSION)' -o $(BINARY) .
 
 .PHONY: generate
-generate: ## Regenerate deep-copy code, CRDs and RBAC
+generate: ## Regenerate deep-copy code, CRDs, RBAC, install.yaml and the API reference
 	hack/generate.sh
 
 .PHONY: check-generated
@@ -55,6 +57,13 @@ lint-python:
 images: build ## Write the images to dist/images, with no Docker
 	go -C hack run ./images -root $(CURDIR) -version $(VERSION) -hive-version '$(HIVE_VERSION)'
 
+.PHONY: dist push
+dist: images ## Write a release to dist/release: binaries, images, chart, SBOMs and checksums
+	hack/dist.sh '$(VERSION)' '$(HIVE_VERSION)' '$(PLATFORMS)'
+
+push: ## Push that release's images and chart to REGISTRY
+	hack/push.sh '$(REGISTRY)'
+
 .PHONY: test
 test: build ## Run the unit tests and the tests against a real API server
 	go test ./api/... ./controllers/... ./internal/... ./test/install/... ./test/monitoring/...
@@ -71,13 +80,18 @@ e2e-cluster: images ## Test on a throwaway cluster with real pods; needs root or
 	go list -tags e2e -test -deps ./test/cluster/... >/dev/null
 	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e -count 1 -timeout 30m -v ./test/cluster/...
 
-.PHONY: e2e-full full-cluster
-e2e-full: full-cluster ## Run the suites that are too slow for CI
+.PHONY: e2e-full full-cluster full-dist
+e2e-full: full-cluster full-dist ## Run the suites that are too slow for CI
 
 full-cluster: images
 	hack/install.sh seaweedfs mysql postgresql pyiceberg >/dev/null
 	go list -tags e2e,full -test -deps ./test/cluster/... >/dev/null
-	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e,full -count 1 -timeout 90m -v -run '$(FULL_TESTS)' ./test/cluster/...
+	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e,full -count 1 -timeout 90m -v -run '$(FULL_TESTS)' -skip '^TestFullDist' ./test/cluster/...
+
+full-dist: dist
+	hack/install.sh seaweedfs pyiceberg crane registry >/dev/null
+	go list -tags e2e,full -test -deps ./test/cluster/... >/dev/null
+	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e,full -count 1 -timeout 30m -v -run '^TestFullDist' ./test/cluster/...
 
 .PHONY: test-rig
 test-rig: ## Test the rig itself: every Hive on every database, every store and client
@@ -91,11 +105,14 @@ fuzz: ## Fuzz each parser for FUZZ_TIME
 		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME); \
 	done
 
-.PHONY: bench bench-audit
-bench: bench-audit ## Run every benchmark, each beside its baselines
+.PHONY: bench bench-audit bench-scale
+bench: bench-audit bench-scale ## Run every benchmark, each beside its baselines
 
 bench-audit: build
 	go run -tags bench ./test/bench/audit
+
+bench-scale: build
+	go run -tags bench ./test/bench/scale
 
 .PHONY: demo
 demo: images ## Break an Iceberg table on a throwaway cluster, and repair it
