@@ -12,11 +12,13 @@ import (
 )
 
 // databaseFlags say how to reach a metastore's database.
-type databaseFlags struct{ url, passwordFile string }
+type databaseFlags struct{ url, userFile, passwordFile, iamRegion string }
 
 func (d *databaseFlags) register(flags *pflag.FlagSet, purpose string) {
 	flags.StringVar(&d.url, "database-url", "", "mysql://USER@HOST:3306/DB or postgres://USER@HOST:5432/DB, "+purpose)
 	flags.StringVar(&d.passwordFile, "database-password-file", "", "file that holds the database's password (default $"+database.PasswordVariable+")")
+	flags.StringVar(&d.userFile, "database-user-file", "", "file that holds the database's user, in place of the URL's")
+	flags.StringVar(&d.iamRegion, "database-iam-region", "", "log in to RDS in this region with an IAM token, in place of a password")
 }
 
 // config returns nil when no database was named.
@@ -25,7 +27,8 @@ func (d *databaseFlags) config() (*database.Config, error) {
 		return nil, nil
 	}
 	config, err := database.ParseURL(d.url)
-	config.PasswordFile = d.passwordFile
+	config.UserFile, config.PasswordFile = d.userFile, d.passwordFile
+	config.IAMRegion = strings.ToLower(strings.TrimSpace(d.iamRegion))
 	return &config, err
 }
 

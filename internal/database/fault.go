@@ -18,7 +18,10 @@ const (
 	ReasonAccessDenied = "DatabaseAccessDenied"
 	ReasonNotFound     = "DatabaseNotFound"
 	ReasonTLS          = "DatabaseTLSFailed"
-	ReasonOther        = "DatabaseError"
+	ReasonReadOnly     = "DatabaseReadOnly"
+	// ReasonNoCredentials means that the database was not even asked.
+	ReasonNoCredentials = "DatabaseCredentialsMissing"
+	ReasonOther         = "DatabaseError"
 )
 
 // Fault is a database error with its cause and its fix.
@@ -54,10 +57,16 @@ func IsDeadlock(err error) bool {
 
 // Explain sorts an error by what the user must do about it.
 func (db *DB) Explain(err error) *Fault {
-	address := db.Config.Address()
+	if fault, explained := errors.AsType[*Fault](err); explained {
+		return fault
+	}
+	address, advice := db.Config.Address(), "check the user and the password"
+	if db.Config.IAMRegion != "" {
+		advice = "check the region, that the user is set up for IAM, and that the AWS identity may rds-db:connect as it"
+	}
 	switch code, message := serverError(err); code {
 	case "1045", "1698", "28P01", "28000":
-		return &Fault{ReasonAccessDenied, fmt.Sprintf("%s at %s: check the user and the password", message, address)}
+		return &Fault{ReasonAccessDenied, fmt.Sprintf("%s at %s: %s", message, address, advice)}
 	case "1044", "1142", "42501":
 		return &Fault{ReasonAccessDenied, fmt.Sprintf("%s at %s: check that the database exists, and grant the user all privileges on it", message, address)}
 	case "1049", "3D000":

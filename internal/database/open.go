@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -30,6 +31,9 @@ type DB struct {
 
 // Open returns a pool, which connects on first use and reads the credentials for each connection.
 func Open(config Config) (*DB, error) {
+	if config.IAMRegion != "" && config.TLS != TLSRequire && config.TLS != TLSVerifyFull {
+		return nil, errors.New("an IAM token travels as clear text: add ?sslrootcert=FILE, with the RDS bundle, to the database URL")
+	}
 	pool, err := open(config, false)
 	if err != nil {
 		return nil, err
@@ -52,6 +56,7 @@ func openMySQL(config Config, forScripts bool) (*sql.DB, error) {
 	settings.Net, settings.Addr, settings.DBName = "tcp", config.Address(), config.Name
 	settings.Timeout, settings.Logger = connectTimeout, &mysql.NopLogger{}
 	settings.InterpolateParams, settings.ClientFoundRows = true, true
+	settings.AllowCleartextPasswords = config.IAMRegion != ""
 	switch config.TLS {
 	case TLSPrefer:
 		settings.TLSConfig = "preferred"
@@ -65,8 +70,8 @@ func openMySQL(config Config, forScripts bool) (*sql.DB, error) {
 		settings.TLS = &tls.Config{RootCAs: roots, ServerName: config.Host, MinVersion: tls.VersionTLS12}
 	case TLSDisable:
 	}
-	if err := settings.Apply(mysql.BeforeConnect(func(_ context.Context, next *mysql.Config) (err error) {
-		next.User, next.Passwd, err = config.Credentials()
+	if err := settings.Apply(mysql.BeforeConnect(func(ctx context.Context, next *mysql.Config) (err error) {
+		next.User, next.Passwd, err = config.Credentials(ctx)
 		return err
 	})); err != nil {
 		return nil, err
@@ -86,8 +91,8 @@ func openPostgres(config Config) (*sql.DB, error) {
 	settings.ConnectTimeout = connectTimeout
 	// Named prepared statements do not survive PgBouncer, and pin a session in RDS Proxy.
 	settings.DefaultQueryExecMode = pgx.QueryExecModeExec
-	return stdlib.OpenDB(*settings, stdlib.OptionBeforeConnect(func(_ context.Context, next *pgx.ConnConfig) (err error) {
-		next.User, next.Password, err = config.Credentials()
+	return stdlib.OpenDB(*settings, stdlib.OptionBeforeConnect(func(ctx context.Context, next *pgx.ConnConfig) (err error) {
+		next.User, next.Password, err = config.Credentials(ctx)
 		return err
 	})), nil
 }

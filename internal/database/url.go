@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 )
@@ -58,6 +57,8 @@ type Config struct {
 	// User and the password come from the files where those are named, and else from the variables.
 	User                   string
 	UserFile, PasswordFile string
+	// IAMRegion, if set, has a token of RDS stand in for the password.
+	IAMRegion string
 }
 
 var engineOfScheme = map[string]Engine{"mysql": MySQL, "mariadb": MySQL, "postgres": Postgres, "postgresql": Postgres}
@@ -113,27 +114,3 @@ func (c Config) URL() string {
 
 // Address returns HOST:PORT.
 func (c Config) Address() string { return net.JoinHostPort(c.Host, c.Port) }
-
-// Credentials reads the user and the password as they are now.
-func (c Config) Credentials() (user, password string, err error) {
-	if user, err = secret(c.UserFile, cmp.Or(c.User, os.Getenv(UserVariable))); err != nil {
-		return "", "", err
-	}
-	if user == "" {
-		return "", "", fmt.Errorf("no database user: put USER@ before the host in the URL, or set %s", UserVariable)
-	}
-	password, err = secret(c.PasswordFile, os.Getenv(PasswordVariable))
-	return user, password, err
-}
-
-// secret drops the newline that echo and editors leave at the end of a value.
-func secret(file, value string) (string, error) {
-	if file != "" {
-		content, err := os.ReadFile(file)
-		if err != nil {
-			return "", fmt.Errorf("reading the database credentials: %w", err)
-		}
-		value = string(content)
-	}
-	return strings.TrimRight(value, "\r\n"), nil
-}
