@@ -11,9 +11,22 @@ const (
 	// SecretsDir is in memory.
 	SecretsDir      = "/run/hms-operator"
 	CredentialsFile = SecretsDir + "/credentials.jceks"
+	KeyStoreFile    = SecretsDir + "/server.p12"
+	// HadoopDir holds the user's own Hadoop configuration.
+	HadoopDir = "/etc/hms-operator/hadoop"
+	// MetricsDir is in memory. Hive writes its metrics there, and the gateway serves them.
+	MetricsDir  = "/run/hms-metrics"
+	MetricsFile = MetricsDir + "/hive.json"
+	// LauncherDir holds our binary, and the jars that the pod adds to the image's.
+	LauncherDir  = "/opt/hms-operator"
+	DriversDir   = LauncherDir + "/drivers"
+	ExtraJarsDir = LauncherDir + "/jars"
 
+	// ThriftPort is the gateway's, or Hive's where the gateway is out of the path.
+	ThriftPort = 9083
 	// HivePort is on loopback, behind the gateway.
 	HivePort = 9084
+	RESTPort = 9001
 )
 
 // The variables that the launcher sets, for what only the running pod can know.
@@ -22,8 +35,16 @@ const (
 	SSLModeVariable = "HMS_JDBC_SSL_MODE"
 	// S3ProviderVariable names the default credential chain of the image's AWS SDK.
 	S3ProviderVariable = "HMS_S3_CREDENTIALS_PROVIDER"
+	// TasksVariable lists the background tasks, which differ between Hive 3 and 4.
+	TasksVariable = "HMS_TASKS"
 )
 
 // PasswordProperty reaches Hive only through the credentials file, because Hadoop would expand a
 // ${...} inside a password that came any other way.
 const PasswordProperty = "javax.jdo.option.ConnectionPassword"
+
+// KeyStorePasswordProperty comes through the credentials file too.
+const KeyStorePasswordProperty = "metastore.keystore.password"
+
+// AWSCredentialsVariable is where every AWS SDK but Java's first looks for its credentials file.
+const AWSCredentialsVariable = "AWS_SHARED_CREDENTIALS_FILE"

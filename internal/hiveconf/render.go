@@ -1,6 +1,7 @@
 package hiveconf
 
 import (
+	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/net/html/charset"
+
 	"hms-operator.io/hms-operator/internal/database"
 	"hms-operator.io/hms-operator/internal/store"
 )
@@ -17,11 +20,32 @@ import (
 // Settings are what a metastore's configuration is made from.
 type Settings struct {
 	// Database is nil for Derby.
-	Database  *database.Config
+	Database *database.Config
+	// PoolSize, if not zero, keeps the replica within its share of the database's connections.
+	PoolSize  int
 	Warehouse string
-	S3        store.S3Options
+	S3        S3
+	// Hadoop is the user's own core-site.xml, which the pod finds in HadoopDir.
+	Hadoop []byte
+
+	// Direct takes the gateway out of the path.
+	Direct bool
+	TLS    bool
+	// Principal and Keytab turn Kerberos on.
+	Principal, Keytab string
+	// RESTAuthentication turns Iceberg's REST catalog on.
+	RESTAuthentication, JWKSURL string
+	NotificationLog             bool
+
 	// Overrides are the user's own properties.
 	Overrides map[string]string
+}
+
+// S3 adds what only Hive needs to a store's options.
+type S3 struct {
+	store.S3Options
+	MaxConnections     int
+	Encryption, KMSKey string
 }
 
 const logConfig = `rootLogger.level = info
@@ -35,13 +59,21 @@ logger.datanucleus.name = DataNucleus
 logger.datanucleus.level = error
 `
 
-// Render returns the configuration files by name.
-func Render(settings Settings) (map[string]string, error) {
+// Render returns the configuration files by name, and warnings about what they turn off.
+func Render(settings Settings) (files map[string]string, warnings []string, err error) {
+	hadoop, err := settings.hadoopProperties()
+	if err != nil {
+		return nil, nil, fmt.Errorf("the core-site.xml of spec.hadoopConfigRef %w", err)
+	}
 	properties, err := settings.properties()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var core, metastore siteFile
+	if settings.Hadoop != nil {
+		// Hadoop reads only the first file of a name. What follows the inclusion wins over it.
+		core.Include = &inclusion{HadoopDir + "/core-site.xml"}
+	}
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		file := &metastore
 		// Hadoop's own classes read only core-site.xml.
@@ -50,7 +82,36 @@ func Render(settings Settings) (map[string]string, error) {
 		}
 		file.Properties = append(file.Properties, siteProperty{name, properties[name]})
 	}
-	return map[string]string{"core-site.xml": core.text(), "metastore-site.xml": metastore.text(), "log4j2.properties": logConfig}, nil
+	maps.Copy(hadoop, properties)
+	files = map[string]string{"core-site.xml": core.text(), "metastore-site.xml": metastore.text(), "log4j2.properties": logConfig}
+	return files, settings.warnings(hadoop), nil
+}
+
+func (s Settings) hadoopProperties() (map[string]string, error) {
+	properties := map[string]string{}
+	if s.Hadoop == nil {
+		return properties, nil
+	}
+	var site siteFile
+	decoder := xml.NewDecoder(bytes.NewReader(s.Hadoop))
+	decoder.CharsetReader = charset.NewReaderLabel
+	if err := decoder.Decode(&site); err != nil {
+		return nil, fmt.Errorf("is no Hadoop configuration: %w", err)
+	}
+	for _, property := range site.Properties {
+		name := strings.TrimSpace(property.Name)
+		if _, replaced := s.Overrides[name]; !replaced && s.trustsEveryone(name, property.Value) {
+			return nil, fmt.Errorf("has %s, which %w", name, errLoopback)
+		}
+		properties[name] = property.Value
+	}
+	return properties, nil
+}
+
+var errLoopback = errors.New("names loopback, which is how Hive sees every client behind the gateway, so it would trust them all: remove that address")
+
+func (s Settings) trustsEveryone(name, value string) bool {
+	return !s.Direct && proxyHosts.MatchString(name) && loopback.MatchString(value)
 }
 
 var (
@@ -65,7 +126,7 @@ var (
 func (s Settings) properties() (map[string]string, error) {
 	properties := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(s.Overrides)) {
-		if err := checkOverride(name, s.Overrides[name]); err != nil {
+		if err := s.checkOverride(name, s.Overrides[name]); err != nil {
 			return nil, fmt.Errorf("spec.config[%q] %w", name, err)
 		}
 		properties[name] = s.Overrides[name]
@@ -79,6 +140,11 @@ func (s Settings) properties() (map[string]string, error) {
 		switch {
 		case overridden < 0:
 			properties[ours.name] = ours.value
+		case ours.list:
+			name := []string{ours.name, ours.twin}[overridden]
+			if !strings.Contains(properties[name], ours.value) {
+				properties[name] = strings.TrimSuffix(ours.value+","+strings.TrimSpace(properties[name]), ",")
+			}
 		case ours.fixed != "":
 			return nil, fmt.Errorf("spec.config cannot set %s, because %s: remove it", ours.name, ours.fixed)
 		}
@@ -86,7 +152,7 @@ func (s Settings) properties() (map[string]string, error) {
 	return properties, nil
 }
 
-func checkOverride(name, value string) error {
+func (s Settings) checkOverride(name, value string) error {
 	unwritable := func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\n\r", r) }
 	switch {
 	case name == "" || strings.ContainsFunc(name, unicode.IsSpace):
@@ -97,15 +163,20 @@ func checkOverride(name, value string) error {
 		return errors.New("comes from database.secretRef: remove it")
 	case secretProperty.MatchString(name) && !fromVariable.MatchString(value) && !strings.HasPrefix(value, "arn:"), passwordInURL.MatchString(value):
 		return errors.New("would put a secret in a ConfigMap: write ${env.NAME}, and set NAME from a Secret in spec.podTemplate")
-	case proxyHosts.MatchString(name) && loopback.MatchString(value):
-		return errors.New("names loopback, which is how Hive sees every client behind the gateway, so it would trust them all: remove that address")
+	case s.trustsEveryone(name, value):
+		return errLoopback
 	}
 	return nil
 }
 
 type siteFile struct {
 	XMLName    xml.Name       `xml:"configuration"`
+	Include    *inclusion     `xml:"http://www.w3.org/2001/XInclude include"`
 	Properties []siteProperty `xml:"property"`
+}
+
+type inclusion struct {
+	File string `xml:"href,attr"`
 }
 
 type siteProperty struct {

@@ -12,7 +12,7 @@ import (
 )
 
 func rendered(t rapid.TB, settings Settings, file string) map[string]string {
-	files, err := Render(settings)
+	files, _, err := Render(settings)
 	var site siteFile
 	if err != nil || xml.Unmarshal([]byte(files[file]), &site) != nil {
 		t.Fatalf("%v: %s", err, files[file])
@@ -45,14 +45,14 @@ func TestOverrideWinsInEitherSpelling(t *testing.T) {
 
 func TestStoreAndDatabase(t *testing.T) {
 	settings := Settings{
-		S3:       store.S3Options{Endpoint: "http://minio:9000"},
+		S3:       S3{S3Options: store.S3Options{Endpoint: "http://minio:9000"}},
 		Database: &database.Config{Engine: database.MySQL, Host: "::1", Port: "3306", Name: "hive", TLS: database.TLSVerifyFull, CAFile: "/ca"},
 	}
 	if core := rendered(t, settings, "core-site.xml"); core["fs.s3a.path.style.access"] != "true" || core["fs.s3a.endpoint"] != "http://minio:9000" {
 		t.Error(core)
 	}
 	address := rendered(t, settings, "metastore-site.xml")["javax.jdo.option.ConnectionURL"]
-	if !strings.HasPrefix(address, "jdbc:mariadb://[::1]:3306/hive?") || !strings.HasSuffix(address, "sslMode=verify-full&serverSslCert=/ca") {
+	if !strings.HasPrefix(address, "jdbc:mariadb://[::1]:3306/hive?") || !strings.Contains(address, "sslMode=verify-full&serverSslCert=/ca") {
 		t.Error(address)
 	}
 }
@@ -70,7 +70,7 @@ func TestOverridesThatAreRefused(t *testing.T) {
 		{"fs.s3a.secret.key", "${env.MINE}", ""},
 		{"fs.s3a.encryption.key", "arn:aws:kms:eu-west-1:1:key/2", ""},
 	} {
-		_, err := Render(Settings{Overrides: map[string]string{test.name: test.value}})
+		_, _, err := Render(Settings{Overrides: map[string]string{test.name: test.value}})
 		if (err == nil) != (test.words == "") || err != nil && (!strings.Contains(err.Error(), test.words) || strings.Contains(err.Error(), "hunter2")) {
 			t.Errorf("%s: %v, want %q", test.name, err, test.words)
 		}

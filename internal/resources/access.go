@@ -2,6 +2,7 @@ package resources
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,79 +10,106 @@ import (
 
 	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
 	"hms-operator.io/hms-operator/internal/database"
+	"hms-operator.io/hms-operator/internal/hiveconf"
 	"hms-operator.io/hms-operator/internal/store"
 )
 
-const (
-	databaseCADir = "/etc/hms-operator/database-ca"
-	s3CADir       = "/etc/hms-operator/s3-ca"
-	caFileName    = "ca.crt"
-)
-
-// Access is how a pod reaches a metastore's database and store. Either may be nil.
-type Access struct {
-	Database *hmsv1.DatabaseConnection
-	S3       *hmsv1.S3
-}
+// Access is how a pod reaches a metastore, its database and its store. Any part may be missing.
+type Access hmsv1.ExternalMetastore
 
 // MetastoreAccess returns the access that a metastore and its Jobs share.
 func MetastoreAccess(metastore *hmsv1.HiveMetastore) Access {
-	access := Access{}
-	if s3 := metastore.Spec.S3; s3 != nil {
-		access.S3 = &s3.S3
+	spec := &metastore.Spec
+	access := Access{URI: URI(metastore), HadoopConfigRef: spec.HadoopConfigRef}
+	if spec.S3 != nil {
+		access.S3 = &spec.S3.S3
 	}
-	if !metastore.Spec.Database.IsDerby() {
-		access.Database = &metastore.Spec.Database.DatabaseConnection
+	if !spec.Database.IsDerby() {
+		access.Database = &spec.Database.DatabaseConnection
+	}
+	if tls := spec.TLS; tls != nil {
+		access.TLS = &hmsv1.ClientTLS{CARef: cmp.Or(tls.CARef, &hmsv1.CAReference{Kind: "Secret", LocalReference: tls.SecretRef})}
+	}
+	if kerberos := spec.Kerberos; kerberos != nil {
+		access.Kerberos = &hmsv1.ClientKerberos{Kerberos: *kerberos, ServicePrincipal: kerberos.Principal}
 	}
 	return access
 }
 
-// Input is one key of a Secret or a ConfigMap that a pod cannot start without.
-type Input struct {
-	Kind, Name, Key string
-	// Field is where the spec names it.
-	Field string
-	// variable is set for a key that reaches the pod through its environment.
-	variable string
+// WithoutStore is for a pod that reads no table's files.
+func (a Access) WithoutStore() Access {
+	if a.Database == nil || a.Database.IAM == nil { // else S3's keys may be the identity that signs the token
+		a.S3 = nil
+	}
+	a.HadoopConfigRef = nil
+	return a
 }
 
 // Inputs lists the keys that the access depends on.
-func (a Access) Inputs() []Input { return append(a.databaseInputs(), a.s3Inputs()...) }
+func (a Access) Inputs() []Input {
+	return slices.Concat(a.databaseInputs(), a.s3CAInput(), a.s3KeyInputs(), a.hadoopInput(), a.tlsInput(), a.kerberosInputs())
+}
 
-func (a Access) databaseInputs() []Input {
-	if a.Database == nil || a.Database.SecretRef == nil {
+func (a Access) databaseInputs() (inputs []Input) {
+	if a.Database == nil {
 		return nil
 	}
-	secret := a.Database.SecretRef
-	inputs := []Input{
-		{"Secret", secret.Name, cmp.Or(secret.UsernameKey, "username"), "database.secretRef.usernameKey", database.UserVariable},
-		{"Secret", secret.Name, cmp.Or(secret.PasswordKey, "password"), "database.secretRef.passwordKey", database.PasswordVariable},
+	if secret := a.Database.SecretRef; secret != nil {
+		inputs = []Input{
+			{Kind: "Secret", Name: secret.Name, Key: cmp.Or(secret.UsernameKey, "username"), Field: "database.secretRef.usernameKey", variable: database.UserVariable},
+			{Kind: "Secret", Name: secret.Name, Key: cmp.Or(secret.PasswordKey, "password"), Field: "database.secretRef.passwordKey", variable: database.PasswordVariable},
+		}
 	}
 	if a.Database.TLS != nil {
-		inputs = append(inputs, caInput(a.Database.TLS.CARef, "database.tls.caRef.key")...)
+		inputs = append(inputs, caInput(a.Database.TLS.CARef, "database.tls.caRef.key", "database-ca")...)
 	}
 	return inputs
 }
 
-func (a Access) s3Inputs() []Input {
+func (a Access) s3CAInput() []Input {
 	if a.S3 == nil {
 		return nil
 	}
-	inputs := caInput(a.S3.CARef, "s3.caRef.key")
-	if secret := a.S3.SecretRef; secret != nil {
-		const keyID, secretKey = "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"
-		inputs = append(inputs,
-			Input{"Secret", secret.Name, cmp.Or(secret.AccessKeyIDKey, keyID), "s3.secretRef.accessKeyIdKey", keyID},
-			Input{"Secret", secret.Name, cmp.Or(secret.SecretAccessKeyKey, secretKey), "s3.secretRef.secretAccessKeyKey", secretKey})
-	}
-	return inputs
+	return caInput(a.S3.CARef, "s3.caRef.key", "s3-ca")
 }
 
-func caInput(reference *hmsv1.CAReference, field string) []Input {
-	if reference == nil {
+func (a Access) s3KeyInputs() []Input {
+	if a.S3 == nil || a.S3.SecretRef == nil {
 		return nil
 	}
-	return []Input{{Kind: cmp.Or(reference.Kind, "ConfigMap"), Name: reference.Name, Key: cmp.Or(reference.Key, caFileName), Field: field}}
+	const keyID, secretKey = "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"
+	secret := a.S3.SecretRef
+	return []Input{
+		{Kind: "Secret", Name: secret.Name, Key: cmp.Or(secret.AccessKeyIDKey, keyID), Field: "s3.secretRef.accessKeyIdKey", variable: keyID},
+		{Kind: "Secret", Name: secret.Name, Key: cmp.Or(secret.SecretAccessKeyKey, secretKey), Field: "s3.secretRef.secretAccessKeyKey", variable: secretKey},
+	}
+}
+
+func (a Access) hadoopInput() []Input {
+	if a.HadoopConfigRef == nil {
+		return nil
+	}
+	return []Input{{Kind: "ConfigMap", Name: a.HadoopConfigRef.Name, Field: "hadoopConfigRef", file: strings.TrimPrefix(hiveconf.HadoopDir, inputsDir+"/")}}
+}
+
+func (a Access) tlsInput() []Input {
+	if a.TLS == nil {
+		return nil
+	}
+	return caInput(a.TLS.CARef, "tls.caRef", "metastore-ca")
+}
+
+const keytabFile, krb5File = "keytab/keytab", "krb5/krb5.conf"
+
+func (a Access) kerberosInputs() []Input {
+	if a.Kerberos == nil {
+		return nil
+	}
+	keytab, config := a.Kerberos.KeytabRef, a.Kerberos.ConfigRef
+	return []Input{
+		{Kind: "Secret", Name: keytab.Name, Key: cmp.Or(keytab.Key, "keytab"), Field: "kerberos.keytabRef.key", file: keytabFile},
+		{Kind: "ConfigMap", Name: config.Name, Key: cmp.Or(config.Key, "krb5.conf"), Field: "kerberos.configRef.key", file: krb5File},
+	}
 }
 
 func (a Access) databaseConfig() *database.Config {
@@ -98,8 +126,14 @@ func (a Access) databaseConfig() *database.Config {
 	if tls := a.Database.TLS; tls != nil {
 		config.TLS = cmp.Or(database.TLSMode(tls.Mode), database.TLSVerifyFull)
 		if tls.CARef != nil {
-			config.CAFile = databaseCADir + "/" + caFileName
+			config.CAFile = inputPath("database-ca/ca.crt")
 		}
+	}
+	if files := a.Database.CredentialFiles; files != nil {
+		config.UserFile, config.PasswordFile = string(files.Username), string(files.Password)
+	}
+	if iam := a.Database.IAM; iam != nil {
+		config.User, config.IAMRegion = strings.TrimSpace(iam.Username), iam.Region
 	}
 	return config
 }
@@ -109,48 +143,59 @@ func (a Access) s3Options() (store.S3Options, error) {
 		return store.S3Options{}, nil
 	}
 	endpoint, err := store.NormalizeEndpoint(a.S3.Endpoint)
-	options := store.S3Options{Endpoint: endpoint, Region: strings.TrimSpace(a.S3.Region), PathStyle: a.S3.PathStyle}
-	if a.S3.CARef != nil {
-		options.CAFile = s3CADir + "/" + caFileName
-	}
-	return options, err
+	return store.S3Options{Endpoint: endpoint, Region: strings.TrimSpace(a.S3.Region), PathStyle: a.S3.PathStyle}, err
 }
 
 // grantDatabase gives a container the database's address and credentials.
 func (a Access) grantDatabase(pod *corev1.PodSpec, container *corev1.Container) {
-	if config := a.databaseConfig(); config != nil {
-		container.Args = append(container.Args, flag("database-url", config.URL()))
+	config := a.databaseConfig()
+	if config == nil {
+		return
 	}
-	grant(pod, container, a.databaseInputs(), "database-ca", databaseCADir)
-}
-
-// grantS3 gives a container the store's credentials.
-func (a Access) grantS3(pod *corev1.PodSpec, container *corev1.Container) {
-	if a.S3 != nil && a.S3.CARef != nil {
-		container.Args = append(container.Args, flag("s3-ca-file", s3CADir+"/"+caFileName))
-	}
-	grant(pod, container, a.s3Inputs(), "s3-ca", s3CADir)
-}
-
-func grant(pod *corev1.PodSpec, container *corev1.Container, inputs []Input, caVolume, caDir string) {
-	for _, input := range inputs {
-		object := corev1.LocalObjectReference{Name: input.Name}
-		items := []corev1.KeyToPath{{Key: input.Key, Path: caFileName}}
-		switch {
-		case input.variable != "":
-			container.Env = append(container.Env, corev1.EnvVar{Name: input.variable, ValueFrom: &corev1.EnvVarSource{
-				SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: object, Key: input.Key},
-			}})
-		case input.Kind == "Secret":
-			mount(pod, container, caVolume, caDir, corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: input.Name, Items: items}})
-		default:
-			mount(pod, container, caVolume, caDir, corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: object, Items: items}})
-		}
+	addFlag(container, "database-url", config.URL())
+	addFlag(container, "database-user-file", config.UserFile)
+	addFlag(container, "database-password-file", config.PasswordFile)
+	addFlag(container, "database-iam-region", config.IAMRegion)
+	grant(pod, container, a.databaseInputs()...)
+	if config.IAMRegion != "" {
+		a.grantAWSKeys(pod, container) // every container must sign as Hive does
 	}
 }
 
-// flag is one argument whatever its value.
-func flag(name, value string) string { return "--" + name + "=" + literal(value) }
+func (a Access) grantAWSKeys(pod *corev1.PodSpec, container *corev1.Container) {
+	grant(pod, container, a.s3KeyInputs()...)
+	if a.S3 != nil && a.S3.CredentialsFile != "" {
+		setVariable(container, corev1.EnvVar{Name: hiveconf.AWSCredentialsVariable, Value: literal(string(a.S3.CredentialsFile))})
+	}
+}
 
-// literal stops the kubelet from expanding a $(NAME) in a user's text, which could name a password.
-func literal(text string) string { return strings.ReplaceAll(text, "$", "$$") }
+// grantStore gives a container the credentials of S3 and the configuration of HDFS.
+func (a Access) grantStore(pod *corev1.PodSpec, container *corev1.Container) {
+	a.grantAWSKeys(pod, container)
+	for _, authorities := range a.s3CAInput() {
+		addFlag(container, "s3-ca-file", inputPath(authorities.file))
+		grant(pod, container, authorities)
+	}
+	for _, hadoop := range a.hadoopInput() {
+		setVariable(container, corev1.EnvVar{Name: "HADOOP_CONF_DIR", Value: hiveconf.HadoopDir})
+		grant(pod, container, hadoop)
+	}
+}
+
+// grantKeytab gives a container the keytab and the Kerberos configuration.
+func (a Access) grantKeytab(pod *corev1.PodSpec, container *corev1.Container) {
+	if a.Kerberos != nil {
+		setVariable(container, corev1.EnvVar{Name: "KRB5_CONFIG", Value: inputPath(krb5File)})
+		grant(pod, container, a.kerberosInputs()...)
+	}
+}
+
+// grantLogin lets one of our commands log in to the metastore.
+func (a Access) grantLogin(pod *corev1.PodSpec, container *corev1.Container) {
+	a.grantKeytab(pod, container)
+	if a.Kerberos != nil {
+		addFlag(container, "kerberos-service-principal", a.Kerberos.ServicePrincipal)
+		addFlag(container, "kerberos-principal", a.Kerberos.Principal)
+		addFlag(container, "kerberos-keytab", inputPath(keytabFile))
+	}
+}

@@ -28,10 +28,10 @@ const (
 // Images are the operator's own choices.
 type Images struct {
 	// Operator runs the gateway and the repair Jobs.
-	Operator  string
-	Metastore string
+	Operator  string `json:"operator"`
+	Metastore string `json:"metastore"`
 	// PullSecrets are looked for in each resource's namespace.
-	PullSecrets []string
+	PullSecrets []string `json:"pullSecrets,omitempty"`
 }
 
 // Digest is a short, stable fingerprint of a value's JSON.

@@ -11,7 +11,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
 )
@@ -48,16 +47,6 @@ func repairLabels(repair *hmsv1.IcebergTableRepair, component string, run int64)
 	return map[string]string{ManagedByLabel: ManagedBy, ComponentLabel: component, RepairLabel: repair.Name, RunLabel: strconv.FormatInt(run, 10)}
 }
 
-// RepairAccess returns how a repair reaches the catalog and the store. For a repair with a
-// metastoreRef, metastore is that resource, and else nil.
-func RepairAccess(repair *hmsv1.IcebergTableRepair, metastore *hmsv1.HiveMetastore) (access Access, uri string) {
-	if metastore != nil {
-		return MetastoreAccess(metastore), URI(metastore)
-	}
-	external := repair.Spec.Metastore
-	return Access{Database: external.Database, S3: external.S3}, external.URI
-}
-
 // RepairJob does one run.
 func RepairJob(repair *hmsv1.IcebergTableRepair, metastore *hmsv1.HiveMetastore, run int64, images Images) (*batchv1.Job, error) {
 	template, err := repairPod(repair, metastore, run, images)
@@ -90,60 +79,24 @@ func RepairJob(repair *hmsv1.IcebergTableRepair, metastore *hmsv1.HiveMetastore,
 }
 
 func repairPod(repair *hmsv1.IcebergTableRepair, metastore *hmsv1.HiveMetastore, run int64, images Images) (corev1.PodTemplateSpec, error) {
-	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{}}, Spec: restrictedPod(images)}
 	container := restrictedContainer(RepairContainer, images.Operator,
 		*cmp.Or(repair.Spec.Resources, new(sized("100m", "128Mi", "1Gi"))), operatorBinary, "pod", "repair")
-	if metastore != nil {
-		if err := inheritIdentity(&template, &container, metastore); err != nil {
-			return template, fmt.Errorf("HiveMetastore %s: %w", metastore.Name, err)
-		}
-	}
-	access, uri := RepairAccess(repair, metastore)
-	s3, err := access.s3Options()
+	container.Args = repairFlags(repair, run)
+	template, err := ClientPod(Target{Managed: metastore, External: repair.Spec.Metastore}, container, images)
 	if err != nil {
 		return template, err
 	}
-	container.Args = repairFlags(repair, run, map[string]string{"metastore": uri, "s3-endpoint": s3.Endpoint, "s3-region": s3.Region})
-	if s3.PathStyle != nil {
-		container.Args = append(container.Args, flag("s3-path-style", strconv.FormatBool(*s3.PathStyle)))
-	}
-	access.grantDatabase(&template.Spec, &container)
-	access.grantS3(&template.Spec, &container)
-	container.Args = append(container.Args, "--")
+	arguments := &template.Spec.Containers[0].Args
+	*arguments = append(*arguments, "--")
 	for _, glob := range repair.Spec.Tables {
-		container.Args = append(container.Args, literal(glob))
+		*arguments = append(*arguments, literal(glob))
 	}
-
-	template.Spec.Containers, template.Spec.RestartPolicy = []corev1.Container{container}, corev1.RestartPolicyNever
+	template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	maps.Copy(template.Labels, repairLabels(repair, "repair", run))
 	return overlay(template, repair.Spec.PodTemplate)
 }
 
-// inheritIdentity gives a Job's pod what the metastore's overlay gives the metastore's: its service
-// account, labels, placement, variables and files. Its sidecars would keep the Job from ending.
-func inheritIdentity(template *corev1.PodTemplateSpec, container *corev1.Container, metastore *hmsv1.HiveMetastore) error {
-	base := *template.DeepCopy()
-	base.Spec.InitContainers = []corev1.Container{{Name: installerContainer, Image: container.Image}}
-	base.Spec.Containers = []corev1.Container{{Name: MetastoreContainer, Image: container.Image}, {Name: GatewayContainer, Image: container.Image}}
-	inherited, err := overlay(base, metastore.Spec.PodTemplate)
-	if err != nil {
-		return err
-	}
-	hive := inherited.Spec.Containers[0]
-	container.Env, container.EnvFrom = hive.Env, hive.EnvFrom
-	// A mount of one of the operator's own volumes has no counterpart here.
-	container.VolumeMounts = slices.DeleteFunc(hive.VolumeMounts, func(mount corev1.VolumeMount) bool {
-		return !slices.ContainsFunc(inherited.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name })
-	})
-	inherited.Spec.InitContainers, inherited.Spec.ReadinessGates, inherited.Spec.TopologySpreadConstraints = nil, nil, nil
-	if affinity := inherited.Spec.Affinity; affinity != nil {
-		affinity.PodAntiAffinity = nil
-	}
-	*template = inherited
-	return nil
-}
-
-func repairFlags(repair *hmsv1.IcebergTableRepair, run int64, values map[string]string) []string {
+func repairFlags(repair *hmsv1.IcebergTableRepair, run int64) []string {
 	spec := repair.Spec
 	// A run that is replaced half-way keeps its id, and so still reports what it has repaired.
 	runID := fmt.Sprintf("%s-%d", repair.UID, run)
@@ -156,11 +109,11 @@ func repairFlags(repair *hmsv1.IcebergTableRepair, run int64, values map[string]
 			spec.ConfirmAfter = hmsv1.Duration(scheduledConfirmation.String())
 		}
 	}
-	maps.Copy(values, map[string]string{
+	values := map[string]string{
 		"run-id": runID, "verify": spec.Verify, "to": spec.To, "commit-via": spec.CommitVia, "catalog": spec.Catalog,
 		"confirm-after": string(spec.ConfirmAfter), "lock-wait": string(spec.LockWait), "lock-expiry": string(spec.LockExpiry),
 		"store-timeout": string(spec.StoreTimeout),
-	})
+	}
 	for name, number := range map[string]int64{"max-rollback": spec.MaxRollback, "concurrency": int64(spec.Concurrency), "shards": int64(spec.Shards)} {
 		if number > 0 {
 			values[name] = strconv.FormatInt(number, 10)

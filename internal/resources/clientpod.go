@@ -1,0 +1,126 @@
+package resources
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
+)
+
+// clientOfLabel lets a pod of ours through a metastore's NetworkPolicy.
+const clientOfLabel = "hms-operator.io/client-of"
+
+// Target is the metastore that one of our commands works on. Exactly one of the two is set.
+type Target struct {
+	Managed  *hmsv1.HiveMetastore
+	External *hmsv1.ExternalMetastore
+	// WithoutStore is for a command that reads no table's files, and so has no flags for a store.
+	WithoutStore bool
+}
+
+// Access returns how the command reaches it.
+func (t Target) Access() Access {
+	var access Access
+	if t.Managed != nil {
+		access = MetastoreAccess(t.Managed)
+	} else {
+		access = Access(*t.External)
+	}
+	if t.WithoutStore {
+		return access.WithoutStore()
+	}
+	return access
+}
+
+// ClientPod runs one of our commands with a metastore's configuration, identity and place in the
+// network. It adds the flags that say so to the container's own.
+func ClientPod(target Target, container corev1.Container, images Images) (corev1.PodTemplateSpec, error) {
+	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{}}, Spec: restrictedPod(images)}
+	if metastore := target.Managed; metastore != nil {
+		if err := inheritIdentity(&template, &container, metastore); err != nil {
+			return template, fmt.Errorf("HiveMetastore %s: %w", metastore.Name, err)
+		}
+		template.Labels[clientOfLabel] = metastore.Name
+	}
+	access, pod := target.Access(), &template.Spec
+	addFlag(&container, "metastore", access.URI)
+	if access.TLS != nil {
+		container.Args = append(container.Args, "--metastore-tls")
+	}
+	for _, authorities := range access.tlsInput() {
+		addFlag(&container, "metastore-ca-file", inputPath(authorities.file))
+		grant(pod, &container, authorities)
+	}
+	access.grantLogin(pod, &container)
+	access.grantDatabase(pod, &container)
+	if !target.WithoutStore {
+		s3, err := access.s3Options()
+		if err != nil {
+			return template, fmt.Errorf("s3.endpoint: %w", err)
+		}
+		addFlag(&container, "s3-endpoint", s3.Endpoint)
+		addFlag(&container, "s3-region", s3.Region)
+		if s3.PathStyle != nil {
+			addFlag(&container, "s3-path-style", strconv.FormatBool(*s3.PathStyle))
+		}
+		access.grantStore(pod, &container)
+	}
+	pod.Containers = []corev1.Container{container}
+	return template, nil
+}
+
+// userAdditions returns what a metastore's overlay adds to a pod, with Hive's container first. A
+// mount of one of the operator's own volumes has no counterpart there, and is left out.
+func userAdditions(base corev1.PodTemplateSpec, metastore *hmsv1.HiveMetastore) (corev1.PodTemplateSpec, error) {
+	const anyImage = "any"
+	base.Spec.InitContainers = []corev1.Container{{Name: installerContainer, Image: anyImage}}
+	for i := range metastore.Spec.ExtraJars {
+		base.Spec.InitContainers = append(base.Spec.InitContainers, corev1.Container{Name: jarContainerName(i), Image: anyImage})
+	}
+	base.Spec.Containers = []corev1.Container{{Name: MetastoreContainer, Image: anyImage}, {Name: GatewayContainer, Image: anyImage}}
+	added, err := overlay(base, metastore.Spec.PodTemplate)
+	if err != nil {
+		return added, err
+	}
+	ofOurs := func(mount corev1.VolumeMount) bool {
+		return !slices.ContainsFunc(added.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name })
+	}
+	hive := &added.Spec.Containers[0]
+	hive.VolumeMounts = slices.DeleteFunc(hive.VolumeMounts, ofOurs)
+	added.Spec.InitContainers = slices.DeleteFunc(added.Spec.InitContainers, func(init corev1.Container) bool {
+		return slices.ContainsFunc(init.VolumeMounts, ofOurs) ||
+			slices.ContainsFunc(base.Spec.InitContainers, func(ours corev1.Container) bool { return ours.Name == init.Name })
+	})
+	return added, nil
+}
+
+// inheritIdentity gives a pod what the overlay gives the metastore's: its service account, labels,
+// placement, init containers, variables and files. Its sidecars would keep a Job from ending.
+func inheritIdentity(template *corev1.PodTemplateSpec, container *corev1.Container, metastore *hmsv1.HiveMetastore) error {
+	template.Spec.ServiceAccountName = serviceAccountName(metastore)
+	inherited, err := userAdditions(*template, metastore)
+	if err != nil {
+		return err
+	}
+	shareEnvironment(inherited.Spec.Containers[0], container)
+	inherited.Spec.Containers, inherited.Spec.ReadinessGates, inherited.Spec.TopologySpreadConstraints = nil, nil, nil
+	if affinity := inherited.Spec.Affinity; affinity != nil {
+		affinity.PodAntiAffinity = nil
+	}
+	if inherited.Annotations["vault.hashicorp.com/agent-inject"] != "" {
+		inherited.Annotations["vault.hashicorp.com/agent-pre-populate-only"] = "true"
+	}
+	*template = inherited
+	return nil
+}
+
+func shareEnvironment(from corev1.Container, to *corev1.Container) {
+	for _, variable := range from.Env {
+		setVariable(to, variable)
+	}
+	to.EnvFrom, to.VolumeMounts = append(to.EnvFrom, from.EnvFrom...), append(to.VolumeMounts, from.VolumeMounts...)
+}
