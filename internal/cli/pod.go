@@ -3,14 +3,11 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"io"
 	"os"
-	"path/filepath"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"hms-operator.io/hms-operator/internal/launcher"
 	"hms-operator.io/hms-operator/internal/podlog"
 	"hms-operator.io/hms-operator/internal/repair"
 	"hms-operator.io/hms-operator/internal/resources"
@@ -22,7 +19,7 @@ const loggedTables = 200
 // Pod holds what the operator's own pods run. It is no public interface.
 func Pod() *cobra.Command {
 	command := &cobra.Command{Use: "pod", Hidden: true}
-	command.AddCommand(podInstall(), podMetastore(), podRepair())
+	command.AddCommand(append(metastorePodCommands(), podRepair())...)
 	return command
 }
 
@@ -34,47 +31,6 @@ func podFailure(err error, reason string) error {
 		return exitStatus(resources.HopelessExit)
 	}
 	return exitStatus(ExitCannotRun)
-}
-
-func podInstall() *cobra.Command {
-	return &cobra.Command{
-		Use:  "install DIR",
-		Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, folder []string) error {
-			self, err := os.Open("/proc/self/exe")
-			if err != nil {
-				return err
-			}
-			defer self.Close()
-			installed, err := os.OpenFile(filepath.Join(folder[0], "hms-operator"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755)
-			if err != nil {
-				return err
-			}
-			_, err = io.Copy(installed, self)
-			return errors.Join(err, installed.Close())
-		},
-	}
-}
-
-func podMetastore() *cobra.Command {
-	hive := launcher.Launcher{Log: serverLog()}
-	var db databaseFlags
-	command := &cobra.Command{
-		Use:  "metastore",
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) (err error) {
-			if hive.Database, err = db.config(); err == nil {
-				err = trimKeyVariables()
-			}
-			if err == nil {
-				err = hive.Run(command.Context())
-			}
-			return podFailure(err, "StartFailed")
-		},
-	}
-	db.register(command.Flags(), "or none for Derby")
-	command.Flags().StringVar(&hive.TrustFile, "s3-ca-file", "", "PEM authorities that sign the S3 endpoint's certificate")
-	return command
 }
 
 // podRepair ends with status 0 whenever it has a report, because a result must never be retried.

@@ -20,25 +20,74 @@ import (
 // versionFile, in Derby's folder, says which schema it holds. Asking Derby would take a JVM.
 const versionFile = "hms-schema-version"
 
+// A database is built as a draft and renamed, so that a crash never leaves half a schema. An upgraded
+// one first becomes the successor, which takes the place once the old one has left it.
+const draftDir, successorDir = hiveconf.DerbyDir + ".draft", hiveconf.DerbyDir + ".upgraded"
+
 func (l *Launcher) prepareDerby(ctx context.Context) error {
-	if err := l.lockVolume(ctx); err != nil {
+	found, exists, err := l.openVolume(ctx)
+	switch {
+	case err != nil:
 		return err
+	case !exists:
+		l.Log.Info("creating the schema", "version", l.scripts.needed())
+		if err := l.runSchemaTool(";create=true", "-initSchema"); err != nil {
+			return err
+		}
+		return rename(draftDir, hiveconf.DerbyDir)
+	case found == "":
+		return nil // a database that the user brought, which Hive checks for itself
 	}
-	needed, err := l.hive.schemaVersion("derby")
-	if err != nil {
-		return err
+	_, err = l.scripts.plan(found, "")
+	return err
+}
+
+// openVolume takes the volume, finishes what a crash left, and returns the schema's version if that is known.
+func (l *Launcher) openVolume(ctx context.Context) (version string, exists bool, err error) {
+	if err := l.lockVolume(ctx); err != nil {
+		return "", false, err
 	}
 	if _, err := os.Stat(hiveconf.DerbyDir); errors.Is(err, fs.ErrNotExist) {
-		return l.createDerby(needed)
+		if err := rename(successorDir, hiveconf.DerbyDir); errors.Is(err, fs.ErrNotExist) {
+			return "", false, os.RemoveAll(draftDir)
+		} else if err != nil {
+			return "", false, err
+		}
 	}
 	found, err := os.ReadFile(filepath.Join(hiveconf.DerbyDir, versionFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil // a database that the user brought, which Hive checks for itself
+		err = nil
 	}
-	if err != nil {
-		return err
+	return strings.TrimSpace(string(found)), true, errors.Join(err, os.RemoveAll(draftDir), os.RemoveAll(successorDir))
+}
+
+// upgradeDerby upgrades a copy, and keeps the old files beside it.
+func (l *Launcher) upgradeDerby(ctx context.Context) (podlog.SchemaPlan, error) {
+	found, exists, err := l.openVolume(ctx)
+	if err != nil || !exists {
+		return podlog.SchemaPlan{}, err
 	}
-	return l.hive.checkSchema(strings.TrimSpace(string(found)), needed)
+	if found == "" {
+		return podlog.SchemaPlan{}, fmt.Errorf("the Derby database was not made by this operator: write its schema's version, such as 3.1.0, into derby/%s", versionFile)
+	}
+	plan, err := l.scripts.plan(found, l.UpgradeTo)
+	if err != nil || !plan.Upgrades() {
+		return plan, err
+	}
+	if err := os.CopyFS(draftDir, os.DirFS(hiveconf.DerbyDir)); err != nil {
+		return plan, errors.Join(fmt.Errorf("the Derby database is as it was, because it could not be copied: %w: raise database.volume.size", err), os.RemoveAll(draftDir))
+	}
+	if err := l.runSchemaTool("", "-upgradeSchemaFrom", found); err != nil {
+		return plan, err
+	}
+	kept := fmt.Sprintf("%s-%s-%s", hiveconf.DerbyDir, found, time.Now().UTC().Format("20060102T150405Z"))
+	for _, step := range [][2]string{{draftDir, successorDir}, {hiveconf.DerbyDir, kept}, {successorDir, hiveconf.DerbyDir}} {
+		if err := rename(step[0], step[1]); err != nil {
+			return plan, err
+		}
+	}
+	l.Log.Info("the old database is kept", "folder", kept)
+	return plan, nil
 }
 
 // lockVolume waits for any other pod to leave the volume, which ReadWriteOnce lets two pods of one
@@ -60,30 +109,29 @@ func (l *Launcher) lockVolume(ctx context.Context) error {
 	}
 }
 
-// createDerby builds the database beside its place and then renames it, so that a crash never
-// leaves half a schema.
-func (l *Launcher) createDerby(version string) error {
-	l.Log.Info("creating the schema", "version", version)
-	draft := hiveconf.DerbyDir + ".draft"
-	if err := os.RemoveAll(draft); err != nil {
-		return err
-	}
-	tool, err := l.java(l.hive.schemaToolClass(), "-dbType", "derby", "-initSchema", "-url", "jdbc:derby:"+draft+";create=true")
+// runSchemaTool brings the draft to the schema that this Hive needs, and to the disk.
+func (l *Launcher) runSchemaTool(urlOptions string, action ...string) error {
+	tool, err := l.java(l.hive.schemaToolClass(), append(action, "-dbType", "derby", "-url", "jdbc:derby:"+draftDir+urlOptions)...)
 	if err != nil {
 		return err
 	}
 	tool.Args = append([]string{tool.Args[0], "-XX:TieredStopAtLevel=1"}, tool.Args[1:]...)
 	if output, err := tool.CombinedOutput(); err != nil {
 		_, _ = os.Stderr.Write(output)
-		return &podlog.Cause{Reason: "SchemaFailed", Message: fmt.Sprintf("Hive's schema tool could not create the Derby database (%v): see the pod's log, and check that the volume has room", err)}
+		return errors.Join(&podlog.Cause{Reason: "SchemaFailed", Message: fmt.Sprintf(
+			"Hive's schema tool failed (%v), and Derby's volume is as it was: see the pod's log, and check that the volume has room", err)}, os.RemoveAll(draftDir))
 	}
-	if err := os.WriteFile(filepath.Join(draft, versionFile), []byte(version+"\n"), 0o660); err != nil {
+	if err := os.WriteFile(filepath.Join(draftDir, versionFile), []byte(l.scripts.needed()+"\n"), 0o660); err != nil {
 		return err
 	}
-	if err := syncFile(filepath.Join(draft, versionFile)); err != nil {
+	return filepath.WalkDir(draftDir, func(name string, _ fs.DirEntry, err error) error { return errors.Join(err, syncFile(name)) })
+}
+
+func rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
 		return err
 	}
-	return errors.Join(os.Rename(draft, hiveconf.DerbyDir), syncFile(hiveconf.DataDir))
+	return syncFile(filepath.Dir(to))
 }
 
 func syncFile(name string) error {

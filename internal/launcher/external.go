@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,46 +25,59 @@ func (l *Launcher) prepareExternal(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
-	schema, err := l.awaitDatabase(ctx, db)
-	if err != nil {
-		return err
-	}
-	needed, err := l.hive.schemaVersion(string(db.Config.Engine))
+	schema, err := l.awaitSchema(ctx, db)
 	if err != nil {
 		return err
 	}
 	if schema.Version == "" {
-		if schema, err = l.createSchema(ctx, db, needed); err != nil {
+		if schema, err = l.createSchema(ctx, db, l.scripts.needed()); err != nil {
 			return err
 		}
 	}
-	if err := l.hive.checkSchema(schema.Version, needed); err != nil {
+	if _, err := l.scripts.plan(schema.Version, ""); err != nil {
 		return err
 	}
 	return l.handOverConnection(ctx, db)
 }
 
-// awaitDatabase waits instead of exiting, since a crash loop would notice a cure only minutes later.
-func (l *Launcher) awaitDatabase(ctx context.Context, db *database.DB) (database.Schema, error) {
+// awaitSchema waits for the database, and for a schema that is another's to make. It does not exit,
+// since a crash loop would notice a cure only minutes later.
+func (l *Launcher) awaitSchema(ctx context.Context, db *database.DB) (database.Schema, error) {
 	for {
-		attempt, cancel := context.WithTimeout(ctx, checkTimeout)
-		schema, err := db.ReadSchema(attempt)
-		cancel()
-		if err == nil {
+		schema, cause := l.readSchema(ctx, db)
+		if cause == nil {
 			return schema, nil
 		}
-		l.Log.Warn("waiting for the database", "cause", db.Explain(err).Message)
-		if err := pause.For(ctx, retryDelay); err != nil {
-			return schema, err
+		cause.Log(l.Log)
+		if pause.For(ctx, retryDelay) != nil {
+			return schema, cause
 		}
 	}
+}
+
+func (l *Launcher) readSchema(ctx context.Context, db *database.DB) (database.Schema, *podlog.Cause) {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	schema, err := db.ReadSchema(ctx)
+	if err == nil {
+		err = db.CheckWritable(ctx)
+	}
+	if err != nil {
+		fault := db.Explain(err)
+		return schema, &podlog.Cause{Reason: fault.Reason, Message: fault.Message}
+	}
+	if l.LeaveSchema && (schema.Version == "" || len(l.scripts.stepsFrom(schema.Version)) > 0) {
+		return schema, &podlog.Cause{Reason: "SchemaAwaited", Message: fmt.Sprintf(
+			"the database has the schema %s, and this Hive needs %s: waiting for the metastore that manages it, since database.manageSchema is false here",
+			cmp.Or(schema.Version, "(none)"), l.scripts.needed())}
+	}
+	return schema, nil
 }
 
 // createSchema runs Hive's own script, once among all replicas. Hive's schema tool would take no
 // lock, and splits a password at its spaces.
 func (l *Launcher) createSchema(ctx context.Context, db *database.DB, version string) (database.Schema, error) {
-	engine := string(db.Config.Engine)
-	script, err := l.hive.script(engine, fmt.Sprintf("hive-schema-%s.%s.sql", version, engine))
+	script, err := l.scripts.read("hive-schema-" + version)
 	if err != nil {
 		return database.Schema{}, err
 	}
@@ -94,14 +108,15 @@ func (l *Launcher) createSchema(ctx context.Context, db *database.DB, version st
 
 // handOverConnection gives the JVM what the configuration files leave open.
 func (l *Launcher) handOverConnection(ctx context.Context, db *database.DB) error {
-	user, password, err := db.Config.Credentials()
+	l.credentials, _ = l.readCredentialFiles()
+	user, password, err := db.Config.Credentials(ctx)
 	if err != nil {
 		return err
 	}
 	if password == "" {
 		return &podlog.Cause{Reason: database.ReasonAccessDenied, Message: "the database's password is empty, which Hive would replace with its default: set one"}
 	}
-	l.keys.addSecret(hiveconf.PasswordProperty, password)
+	l.keys.addSecret(hiveconf.PasswordProperty, password) // under IAM, the driver signs its own
 	sslMode := "disable"
 	if db.Config.Engine == database.MySQL {
 		var name, cipher string

@@ -1,12 +1,15 @@
 package launcher
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
+	"hms-operator.io/hms-operator/internal/hiveconf"
 	"hms-operator.io/hms-operator/internal/podlog"
 )
 
@@ -17,21 +20,21 @@ type installation struct {
 	version          string
 }
 
-var metastoreJar = regexp.MustCompile(`^hive-(?:standalone-metastore(?:-server)?|metastore|exec)-(\d+\.\d+\.\d+.*)\.jar$`)
+var metastoreJar = regexp.MustCompile(`^hive-(?:standalone-metastore(?:-server)?|metastore|exec)-(\d+\.\d+\.\d+).*\.jar$`)
 
-func findInstallation(home, hadoopHome string) (installation, error) {
-	found := installation{home: home, hadoopHome: hadoopHome, java: "java"}
+func findInstallation() (installation, error) {
+	found := installation{home: cmp.Or(os.Getenv("HIVE_HOME"), "/opt/hive"), hadoopHome: cmp.Or(os.Getenv("HADOOP_HOME"), "/opt/hadoop"), java: "java"}
 	if javaHome := os.Getenv("JAVA_HOME"); javaHome != "" {
 		found.java = filepath.Join(javaHome, "bin", "java")
 	}
-	jars, _ := os.ReadDir(filepath.Join(home, "lib"))
+	jars, _ := os.ReadDir(filepath.Join(found.home, "lib"))
 	for _, jar := range jars {
 		if parts := metastoreJar.FindStringSubmatch(jar.Name()); parts != nil {
 			found.version = parts[1]
 			return found, nil
 		}
 	}
-	return found, unusableImage("it has no metastore jar in %s/lib", home)
+	return found, unusableImage("it has no metastore jar in %s/lib", found.home)
 }
 
 func unusableImage(format string, arguments ...any) error {
@@ -39,50 +42,72 @@ func unusableImage(format string, arguments ...any) error {
 		"; set spec.image to one with Hive in /opt/hive and Hadoop in /opt/hadoop"}
 }
 
-func (i installation) classPath(configDir string) string {
-	entries := []string{configDir, filepath.Join(i.home, "lib", "*")}
+// jarFolders puts ours first, because stock images lack a driver for MySQL, and Hive 3's for PostgreSQL cannot log in to a current one.
+func (i installation) jarFolders() []string {
+	folders := []string{hiveconf.ExtraJarsDir, hiveconf.DriversDir, filepath.Join(i.home, "lib")}
 	for _, part := range []string{"common", "common/lib", "hdfs", "hdfs/lib", "mapreduce", "tools/lib"} {
-		entries = append(entries, filepath.Join(i.hadoopHome, "share", "hadoop", part, "*"))
+		folders = append(folders, filepath.Join(i.hadoopHome, "share", "hadoop", part))
 	}
-	return strings.Join(entries, ":")
+	return folders
 }
 
-func (i installation) awsCredentialsProvider() string {
-	if sdk1, _ := filepath.Glob(filepath.Join(i.hadoopHome, "share", "hadoop", "tools", "lib", "aws-java-sdk-*.jar")); len(sdk1) > 0 {
-		return "com.amazonaws.auth.DefaultAWSCredentialsProviderChain"
-	}
-	return "software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider"
+func (i installation) classPath() string {
+	return hiveconf.ConfigDir + ":" + hiveconf.HadoopDir + ":" + strings.Join(i.jarFolders(), "/*:") + "/*"
 }
 
-func (i installation) schemaToolClass() string {
-	if strings.HasPrefix(i.version, "3.") {
-		return "org.apache.hadoop.hive.metastore.tools.MetastoreSchemaTool"
-	}
-	return "org.apache.hadoop.hive.metastore.tools.schematool.MetastoreSchemaTool"
+func (i installation) hasJar(patterns ...string) bool {
+	return slices.ContainsFunc(i.jarFolders(), func(folder string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			found, _ := filepath.Glob(filepath.Join(folder, pattern+".jar"))
+			return len(found) > 0
+		})
+	})
 }
 
-func (i installation) script(engine, name string) (string, error) {
-	content, err := os.ReadFile(filepath.Join(i.home, "scripts", "metastore", "upgrade", engine, name))
-	if err != nil {
-		return "", unusableImage("%v", err)
-	}
-	return string(content), nil
-}
+func (i installation) hasAWSSDK1() bool { return i.hasJar("aws-java-sdk-*") }
+func (i installation) hasAWSSDK2() bool { return i.hasJar("bundle-2*", "auth-2*") }
 
-// schemaVersion is the version that this Hive needs: where its last upgrade step leads.
-func (i installation) schemaVersion(engine string) (string, error) {
-	order, err := i.script(engine, "upgrade.order."+engine)
-	if err != nil {
-		return "", err
-	}
-	return strings.TrimSpace(order[strings.LastIndex(order, "-to-")+len("-to-"):]), nil
-}
+// Needs are the parts that an image may lack, and without which Hive would start and then fail.
+type Needs struct{ S3, NotificationLog, IcebergREST, IAM bool }
 
-// checkSchema stops a server that would open its port on a schema that it cannot use.
-func (i installation) checkSchema(found, needed string) error {
-	if found == needed {
+func (i installation) check(needs Needs) error {
+	var lacking string
+	switch {
+	case needs.IcebergREST && !i.hasJar("*rest-catalog*", "*iceberg-catalog*"), needs.IcebergREST && compareReleases(i.version, "4.1") < 0:
+		lacking = "spec.icebergREST needs Hive 4.1 or later with its REST catalog: set spec.image to such a one"
+	case needs.NotificationLog && !i.hasJar("hive-hcatalog-server-extensions*"):
+		lacking = "spec.notificationLog needs the jar hive-hcatalog-server-extensions: add it to spec.extraJars"
+	case needs.S3 && !i.hasAWSSDK1() && !i.hasAWSSDK2():
+		lacking = "a warehouse on S3 needs the AWS SDK that its Hadoop was built with: add it to spec.extraJars"
+	case needs.IAM && !i.hasAWSSDK2():
+		lacking = "database.iam needs the AWS SDK for Java 2: add it to spec.extraJars"
+	default:
 		return nil
 	}
-	return &podlog.Cause{Reason: "SchemaMismatch", Message: fmt.Sprintf(
-		"the database has schema %s, and Hive %s needs %s: set spec.image to a Hive of that schema, or upgrade the schema with Hive's schema tool", found, i.version, needed)}
+	return &podlog.Cause{Reason: "UnusableImage", Message: "the image holds Hive " + i.version + ", and " + lacking}
+}
+
+// variables fill in what the configuration files leave to the image.
+func (i installation) variables() []string {
+	provider := "software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider"
+	if i.hasAWSSDK1() {
+		provider = "com.amazonaws.auth.DefaultAWSCredentialsProviderChain"
+	}
+	tasks := metastorePackage + "events.EventCleanerTask"
+	if i.isHive3() {
+		// Hive 3 elects no leader. Its housekeepers take turns through a lock in the database.
+		tasks += "," + metastorePackage + "txn.AcidHouseKeeperService"
+	}
+	return []string{"METASTORE_HOME=" + i.home, "HADOOP_HOME=" + i.hadoopHome, hiveconf.S3ProviderVariable + "=" + provider, hiveconf.TasksVariable + "=" + tasks}
+}
+
+const metastorePackage = "org.apache.hadoop.hive.metastore."
+
+func (i installation) isHive3() bool { return strings.HasPrefix(i.version, "3.") }
+
+func (i installation) schemaToolClass() string {
+	if i.isHive3() {
+		return metastorePackage + "tools.MetastoreSchemaTool"
+	}
+	return metastorePackage + "tools.schematool.MetastoreSchemaTool"
 }

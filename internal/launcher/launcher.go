@@ -1,60 +1,92 @@
 // Package launcher starts Hive inside its container, in place of any image's entrypoint: it waits
-// for the database, creates the schema once, hands over the credentials and becomes the JVM.
+// for the database, creates the schema once, hands over the credentials and becomes the JVM. It also
+// does the work of the Jobs that check and upgrade a schema.
 package launcher
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"hms-operator.io/hms-operator/internal/database"
 	"hms-operator.io/hms-operator/internal/hiveconf"
+	"hms-operator.io/hms-operator/internal/hivemetrics"
+	"hms-operator.io/hms-operator/internal/podlog"
 )
 
 // Launcher starts one metastore.
 type Launcher struct {
 	// Database is nil for Derby.
 	Database *database.Config
+	// LeaveSchema waits for another metastore to create or upgrade the schema.
+	LeaveSchema bool
+	// UpgradeTo is the Hive release whose schema a Job may upgrade to.
+	UpgradeTo string
 	// TrustFile holds PEM authorities that replace the JVM's own, for S3.
 	TrustFile string
-	Log       *slog.Logger
+	// CertificateFile and KeyFile are PEM, and set where Hive ends TLS itself.
+	CertificateFile, KeyFile string
+	Needs                    Needs
+	Log                      *slog.Logger
 
-	hive installation
+	hive    installation
+	scripts scripts
 	// keys is what Hive finds in its credentials file.
 	keys keyStore
+	// credentials are the content of their files, from before Hive was handed any.
+	credentials string
+}
+
+func (l *Launcher) inspectImage() (err error) {
+	if l.hive, err = findInstallation(); err != nil {
+		return err
+	}
+	engine := "derby"
+	if l.Database != nil {
+		engine, l.Needs.IAM = string(l.Database.Engine), l.Database.IAMRegion != ""
+	}
+	l.scripts, err = readScripts(os.DirFS(filepath.Join(l.hive.home, "scripts", "metastore", "upgrade", engine)), engine)
+	return err
 }
 
 // Run returns only when the metastore cannot start.
 func (l *Launcher) Run(ctx context.Context) error {
-	var err error
-	if l.hive, err = findInstallation(cmp.Or(os.Getenv("HIVE_HOME"), "/opt/hive"), cmp.Or(os.Getenv("HADOOP_HOME"), "/opt/hadoop")); err != nil {
-		return err
-	}
 	prepare := l.prepareExternal
 	if l.Database == nil {
 		prepare = l.prepareDerby
 	}
-	if err := prepare(ctx); err != nil {
-		return err
+	l.credentials, _ = l.readCredentialFiles()
+	for _, step := range []func() error{
+		func() error { return hivemetrics.MarkStart(hiveconf.MetricsFile) },
+		l.inspectImage,
+		func() error { return l.hive.check(l.Needs) },
+		l.handOverCertificate,
+		func() error { return prepare(ctx) },
+		func() error { return context.Cause(ctx) },
+		l.startWatcher,
+	} {
+		if err := step(); err != nil {
+			return err
+		}
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if err := os.Setenv(hiveconf.S3ProviderVariable, l.hive.awsCredentialsProvider()); err != nil {
-		return err
-	}
-	server, err := l.java("org.apache.hadoop.hive.metastore.HiveMetaStore")
+	server, err := l.java(metastorePackage + "HiveMetaStore")
 	if err != nil {
 		return err
 	}
-	l.Log.Info("starting Hive", "version", l.hive.version)
+	(&podlog.Cause{Reason: "Starting", Message: "Hive " + l.hive.version + " is starting"}).Log(l.Log) // ends any earlier cause
 	return syscall.Exec(server.Path, server.Args, server.Env)
 }
+
+const jvmOptions = "-XX:MaxRAMPercentage=55.0 -XX:+ExitOnOutOfMemoryError"
+
+// openedPackages are those that hive-exec reaches into.
+var openedPackages = strings.Fields("io lang lang.reflect net nio util util.concurrent util.concurrent.atomic util.regex")
 
 // java returns the command that runs a class with the metastore's class path and credentials.
 func (l *Launcher) java(class string, arguments ...string) (*exec.Cmd, error) {
@@ -63,6 +95,9 @@ func (l *Launcher) java(class string, arguments ...string) (*exec.Cmd, error) {
 		"-Dderby.stream.error.field=java.lang.System.err",
 		// A failover moves the database's name to another address.
 		"-Dsun.net.inetaddr.ttl=10",
+	}
+	if config := os.Getenv("KRB5_CONFIG"); config != "" {
+		flags = append(flags, "-Djava.security.krb5.conf="+config)
 	}
 	if l.TrustFile != "" {
 		if err := l.keys.trust(l.TrustFile); err != nil {
@@ -73,11 +108,16 @@ func (l *Launcher) java(class string, arguments ...string) (*exec.Cmd, error) {
 	if err := os.WriteFile(hiveconf.CredentialsFile, l.keys.encode(), 0o600); err != nil {
 		return nil, fmt.Errorf("writing Hive's credentials file: %w", err)
 	}
-	flags = append(flags, "-cp", l.hive.classPath(hiveconf.ConfigDir), class)
-	command := exec.Command(l.hive.java, append(flags, arguments...)...)
-	// First, so that the user's own JAVA_TOOL_OPTIONS win.
-	command.Env = append(os.Environ(), "METASTORE_HOME="+l.hive.home, "HADOOP_HOME="+l.hive.hadoopHome,
-		"JAVA_TOOL_OPTIONS=-XX:MaxRAMPercentage=55.0 -XX:+ExitOnOutOfMemoryError "+os.Getenv("JAVA_TOOL_OPTIONS"))
+	command := exec.Command(l.hive.java, slices.Concat(flags, []string{"-cp", l.hive.classPath(), class}, arguments)...)
+	command.Env = slices.Concat(os.Environ(), l.hive.variables(), []string{
+		// First, so that the user's own options win.
+		"JAVA_TOOL_OPTIONS=" + jvmOptions + " " + os.Getenv("JAVA_TOOL_OPTIONS"),
+		// Java 8, which would refuse these, does not read this variable.
+		"JDK_JAVA_OPTIONS=--add-opens=java.base/java." + strings.Join(openedPackages, "=ALL-UNNAMED --add-opens=java.base/java.") + "=ALL-UNNAMED " + os.Getenv("JDK_JAVA_OPTIONS"),
+	})
+	if file := os.Getenv(hiveconf.AWSCredentialsVariable); file != "" {
+		command.Env = append(command.Env, "AWS_CREDENTIAL_PROFILES_FILE="+file) // the name in the first SDK
+	}
 	command.Env = command.Environ()
 	return command, command.Err
 }
