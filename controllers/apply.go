@@ -34,6 +34,12 @@ func apply[Child client.Object](ctx context.Context, k *kube, desired Child, kee
 	if err != nil {
 		return live, err
 	}
+	desired.SetAnnotations(merged(desired.GetAnnotations(), appliedAnnotation, resources.Digest(desired)))
+	// No object has this version, so the server can only create one. That spares a read for each new child.
+	const neverCurrent = "1"
+	if apierrors.IsNotFound(k.Get(ctx, client.ObjectKeyFromObject(desired), live)) && k.send(ctx, desired, neverCurrent, live) == nil {
+		return live, nil
+	}
 	found, err := k.find(ctx, client.ObjectKeyFromObject(desired), live)
 	if err != nil {
 		return live, err
@@ -41,31 +47,57 @@ func apply[Child client.Object](ctx context.Context, k *kube, desired Child, kee
 	if found && !sameController(desired, live) {
 		return live, nameTaken(kind.Kind, live)
 	}
-	desired.SetAnnotations(merged(desired.GetAnnotations(), appliedAnnotation, resources.Digest(desired)))
+	var version string
 	if found && keep != nil {
+		version = live.GetResourceVersion() // what is kept must still be current
 		keep(live)
 	}
-	wanted, err := runtime.DefaultUnstructuredConverter.ToUnstructured(desired)
-	if err != nil {
-		return live, err
-	}
-	delete(wanted, "status")
 	if found {
-		actual, err := runtime.DefaultUnstructuredConverter.ToUnstructured(live)
-		if err != nil || contains(actual, wanted) {
+		wanted, err := fieldsOf(desired)
+		if err != nil {
+			return live, err
+		}
+		if actual, err := fieldsOf(live); err != nil || contains(actual, wanted) {
 			return live, err
 		}
 	}
+	return live, k.send(ctx, desired, version, live)
+}
 
-	patch := &unstructured.Unstructured{Object: wanted}
+// send applies an object, over the given version of it if one is given.
+func (k *kube) send(ctx context.Context, desired client.Object, version string, result client.Object) error {
+	kind, err := k.GroupVersionKindFor(desired)
+	if err != nil {
+		return err
+	}
+	patch := &unstructured.Unstructured{}
+	if patch.Object, err = fieldsOf(desired); err != nil {
+		return err
+	}
 	patch.SetGroupVersionKind(kind)
-	if keep != nil {
-		patch.SetResourceVersion(live.GetResourceVersion()) // what was kept must still be current
-	}
+	patch.SetResourceVersion(version)
 	if err := k.Apply(ctx, client.ApplyConfigurationFromUnstructured(patch), client.FieldOwner(resources.ManagedBy), client.ForceOwnership); err != nil {
-		return live, err
+		return err
 	}
-	return live, runtime.DefaultUnstructuredConverter.FromUnstructured(patch.Object, live)
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(patch.Object, result)
+}
+
+func fieldsOf(object client.Object) (map[string]any, error) {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	delete(fields, "status")
+	return fields, err
+}
+
+// applyOptional applies a child that has its parent's name, or removes it if desired is nil.
+func applyOptional[Object any, Child interface {
+	*Object
+	client.Object
+}](ctx context.Context, k *kube, parent client.Object, desired Child) error {
+	if desired == nil {
+		return k.removeChild(ctx, parent, parent.GetName(), Child(new(Object)))
+	}
+	_, err := apply(ctx, k, desired, nil)
+	return err
 }
 
 func sameController(desired, live client.Object) bool {
@@ -119,7 +151,7 @@ func contains(actual, wanted any) bool {
 func (k *kube) removeChild(ctx context.Context, parent client.Object, name string, child client.Object) error {
 	err := k.Get(ctx, client.ObjectKey{Namespace: parent.GetNamespace(), Name: name}, child)
 	if err == nil && metav1.IsControlledBy(child, parent) {
-		err = k.Delete(ctx, child, client.Preconditions{UID: new(child.GetUID())})
+		err = k.Delete(ctx, child, client.Preconditions{UID: new(child.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 	}
 	return client.IgnoreNotFound(err)
 }

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -16,30 +17,42 @@ import (
 	"hms-operator.io/hms-operator/internal/resources"
 )
 
+const coreSiteKey = "core-site.xml"
+
 // source is a Secret or a ConfigMap.
 type source struct {
 	uid  string
 	data map[string][]byte
 }
 
+// sources are what was read, by KIND/NAME.
+type sources map[string]source
+
 // digestInputs checks that each input is there, and returns a digest that changes when one does.
-// Each value is keyed with its object's UID, so that whoever cannot read a Secret cannot test
-// guesses against the digest.
 func (k *kube) digestInputs(ctx context.Context, namespace string, inputs []resources.Input) (string, error) {
-	sources := map[string]source{}
+	return k.readInputs(ctx, namespace, inputs, sources{})
+}
+
+// readInputs keys each value with its object's UID, so that whoever cannot read a Secret cannot test
+// guesses against the digest.
+func (k *kube) readInputs(ctx context.Context, namespace string, inputs []resources.Input, sources sources) (string, error) {
 	digest := sha256.New()
 	for _, input := range inputs {
 		id := input.Kind + "/" + input.Name
 		if _, read := sources[id]; !read {
 			found, err := k.readSource(ctx, input.Kind, client.ObjectKey{Namespace: namespace, Name: input.Name})
 			if apierrors.IsNotFound(err) {
-				return "", newState(progressing, input.Kind+"NotFound", "there is no %s %q in namespace %s: create it, with the key %q", input.Kind, input.Name, namespace, input.Key)
+				return "", newState(progressing, input.Kind+"NotFound", "there is no %s %q in namespace %s: create it, with the key %q",
+					input.Kind, input.Name, namespace, cmp.Or(input.Key, coreSiteKey))
 			} else if err != nil {
 				return "", err
 			}
 			sources[id] = found
 		}
 		value, found := sources[id].data[input.Key]
+		if input.Key == "" {
+			value, found = []byte(resources.Digest(sources[id].data)), true
+		}
 		if !found {
 			return "", newState(progressing, input.Kind+"KeyNotFound", "the %s %q has no key %q, only [%s]: add it, or name another in %s",
 				input.Kind, input.Name, input.Key, strings.Join(slices.Sorted(maps.Keys(sources[id].data)), ", "), input.Field)

@@ -5,7 +5,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/metadata"
@@ -15,27 +17,40 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
 	"hms-operator.io/hms-operator/internal/resources"
 )
 
 const inputsIndex = "inputs"
 
-func indexInputs(object client.Object) []string {
-	var keys []string
-	for _, input := range resources.MetastoreAccess(object.(*hmsv1.HiveMetastore)).Inputs() {
-		keys = append(keys, input.Kind+"/"+input.Name)
-	}
-	return keys
-}
-
-// inputWatch wakes the metastores whose Secrets or ConfigMaps change. Unlike an informer it keeps
+// inputWatch wakes the resources whose Secrets or ConfigMaps change. Unlike an informer it keeps
 // nothing, so a cluster's other Secrets cost the manager no memory.
 type inputWatch struct {
-	metastores client.Reader
-	metadata   metadata.Interface
+	cache client.Reader
+	// noResources is an empty list of the kind.
+	noResources client.ObjectList
+	metadata    metadata.Interface
 	// namespaces holds "" for the whole cluster.
 	namespaces []string
+}
+
+// watchInputs returns the source that wakes the resources of one kind.
+func watchInputs[Resource client.Object](
+	ctx context.Context, manager ctrl.Manager, namespaces []string, kind Resource, list client.ObjectList, inputsOf func(Resource) []resources.Input,
+) (*inputWatch, error) {
+	if len(namespaces) == 0 {
+		namespaces = []string{corev1.NamespaceAll}
+	}
+	metadataClient, err := metadata.NewForConfigAndClient(manager.GetConfig(), manager.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
+	return &inputWatch{manager.GetClient(), list, metadataClient, namespaces},
+		manager.GetFieldIndexer().IndexField(ctx, kind, inputsIndex, func(object client.Object) (keys []string) {
+			for _, input := range inputsOf(object.(Resource)) {
+				keys = append(keys, input.Kind+"/"+input.Name)
+			}
+			return keys
+		})
 }
 
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
@@ -82,10 +97,12 @@ func (w *inputWatch) follow(ctx context.Context, kind string, objects metadata.R
 }
 
 func (w *inputWatch) wake(ctx context.Context, requests queue, options ...client.ListOption) error {
-	var metastores hmsv1.HiveMetastoreList
-	err := w.metastores.List(ctx, &metastores, options...)
-	for _, metastore := range metastores.Items {
-		requests.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&metastore)})
+	list := w.noResources.DeepCopyObject().(client.ObjectList)
+	if err := w.cache.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...); err != nil {
+		return err
 	}
-	return err
+	return meta.EachListItem(list, func(resource runtime.Object) error {
+		requests.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(resource.(client.Object))})
+		return nil
+	})
 }

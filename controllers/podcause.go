@@ -16,6 +16,8 @@ import (
 
 const logTimeout = 10 * time.Second
 
+const reasonPodFailed, reasonImagePull = "PodFailed", "ImagePullFailed"
+
 // pods lists from the API server, newest first. They are looked at only when something is wrong or
 // has ended, which is not worth a cache.
 func (k *kube) pods(ctx context.Context, namespace string, labels map[string]string) ([]corev1.Pod, error) {
@@ -48,7 +50,7 @@ func podCause(pod *corev1.Pod) *podlog.Cause {
 		}
 	}
 	if pod.Status.Phase == corev1.PodFailed {
-		return &podlog.Cause{Reason: "PodFailed", Message: cmp.Or(pod.Status.Message, "the pod failed")}
+		return &podlog.Cause{Reason: reasonPodFailed, Message: cmp.Or(pod.Status.Message, "the pod failed")}
 	}
 	return nil
 }
@@ -62,7 +64,7 @@ func containerCause(container corev1.ContainerStatus) *podlog.Cause {
 	case container.State.Terminated != nil:
 		return exitCause(container.Name, container.State.Terminated)
 	case waiting != nil && strings.Contains(waiting.Reason, "Image"):
-		return &podlog.Cause{Reason: "ImagePullFailed", Message: fmt.Sprintf("the image %s cannot be pulled: check its name, and that it was pushed to a registry that the nodes can read", container.Image)}
+		return &podlog.Cause{Reason: reasonImagePull, Message: fmt.Sprintf("the image %s cannot be pulled: check its name, and that it was pushed to a registry that the nodes can read", container.Image)}
 	case last != nil && (waiting != nil || time.Since(last.FinishedAt.Time) < crashMemory):
 		return exitCause(container.Name, last)
 	case waiting != nil && waiting.Message != "":

@@ -86,7 +86,7 @@ func (r repairReconciler) start(ctx context.Context, repair *hmsv1.IcebergTableR
 	if err != nil {
 		return nil, err
 	}
-	access, _ := resources.RepairAccess(repair, metastore)
+	access := resources.Target{Managed: metastore, External: repair.Spec.Metastore}.Access()
 	if _, err := r.digestInputs(ctx, repair.Namespace, access.Inputs()); err != nil {
 		return nil, err
 	}
@@ -112,6 +112,9 @@ func (r repairReconciler) metastoreOf(ctx context.Context, repair *hmsv1.Iceberg
 		return nil, newState(progressing, "MetastoreNotFound", "there is no HiveMetastore %q in namespace %s: create it, or correct spec.metastoreRef", name, repair.Namespace)
 	} else if err != nil {
 		return nil, err
+	}
+	if upgrade := metastore.Status.Upgrade; upgrade != nil && upgrade.Phase == hmsv1.UpgradeRunning {
+		return nil, newState(progressing, "MetastoreNotReady", "waiting for the HiveMetastore %q to upgrade its schema", name)
 	}
 	derby := metastore.Spec.Database.IsDerby()
 	if derby && repair.Spec.CommitVia == "sql" {

@@ -50,7 +50,7 @@ func (s *HiveMetastoreSpec) UsesGateway() bool {
 	return s.Gateway == nil || s.Gateway.Enabled == nil || *s.Gateway.Enabled
 }
 
-// IcebergREST is served by Hive itself, on port 9001, outside the gateway and spec.tls.
+// IcebergREST is served by Hive itself, on port 9001, outside the gateway.
 // +kubebuilder:validation:XValidation:rule="(self.authentication == 'jwt') == has(self.jwksURL)",message="set jwksURL with the authentication jwt, and only then"
 type IcebergREST struct {
 	// jwt checks a bearer token, simple believes the header x-actor-username, and none lets everyone in.
