@@ -11,11 +11,12 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -100,6 +101,7 @@ func cacheOptions(namespaces []string) (cache.Options, error) {
 	options := cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{}}
 	for _, kind := range []client.Object{
 		&appsv1.Deployment{}, &corev1.Service{}, &corev1.ConfigMap{}, &corev1.PersistentVolumeClaim{}, &autoscalingv2.HorizontalPodAutoscaler{}, &batchv1.Job{},
+		&corev1.ServiceAccount{}, &policyv1.PodDisruptionBudget{}, &networkingv1.NetworkPolicy{},
 	} {
 		options.ByObject[kind] = cache.ByObject{Label: children}
 	}
@@ -113,23 +115,18 @@ func cacheOptions(namespaces []string) (cache.Options, error) {
 }
 
 func addMetastoreController(ctx context.Context, manager ctrl.Manager, k *kube, namespaces []string) error {
-	if err := manager.GetFieldIndexer().IndexField(ctx, &hmsv1.HiveMetastore{}, inputsIndex, indexInputs); err != nil {
-		return err
-	}
-	metadataClient, err := metadata.NewForConfigAndClient(manager.GetConfig(), manager.GetHTTPClient())
+	inputs, err := watchInputs(ctx, manager, namespaces, &hmsv1.HiveMetastore{}, &hmsv1.HiveMetastoreList{}, resources.MetastoreInputs)
 	if err != nil {
 		return err
-	}
-	if len(namespaces) == 0 {
-		namespaces = []string{corev1.NamespaceAll}
 	}
 	byLabel := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, claim client.Object) []ctrl.Request {
 		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: claim.GetNamespace(), Name: claim.GetLabels()[resources.MetastoreLabel]}}}
 	})
 	return ctrl.NewControllerManagedBy(manager).For(&hmsv1.HiveMetastore{}).
 		Owns(&appsv1.Deployment{}).Owns(&corev1.Service{}).Owns(&corev1.ConfigMap{}).Owns(&autoscalingv2.HorizontalPodAutoscaler{}).
+		Owns(&corev1.ServiceAccount{}).Owns(&policyv1.PodDisruptionBudget{}).Owns(&networkingv1.NetworkPolicy{}).Owns(&batchv1.Job{}).
 		Watches(&corev1.PersistentVolumeClaim{}, byLabel).
-		WatchesRawSource(&inputWatch{metastores: k.Client, metadata: metadataClient, namespaces: namespaces}).
+		WatchesRawSource(inputs).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		Complete(metastoreReconciler{k})
 }

@@ -23,6 +23,7 @@ rules:
     - ""
     resources:
     - configmaps
+    - serviceaccounts
     verbs:
     - create
     - delete
@@ -123,6 +124,28 @@ rules:
     resources:
     - podmonitors
     - prometheusrules
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - networking.k8s.io
+    resources:
+    - networkpolicies
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - policy
+    resources:
+    - poddisruptionbudgets
     verbs:
     - create
     - delete
