@@ -80,6 +80,13 @@ func emptyCluster(t *testing.T, namespaces ...string) {
 	}
 }
 
+// installPlainly uses a client-side apply, which has a limit on the size of a CRD.
+func installPlainly(t *testing.T, namespaces ...string) {
+	emptyCluster(t, namespaces...)
+	run(t, "kubectl apply -f install.yaml")
+	run(t, "kubectl wait crd --all --for=condition=Established")
+}
+
 // objects parses a stream of YAML documents.
 func objects(text string) ([]*unstructured.Unstructured, error) {
 	var found []*unstructured.Unstructured

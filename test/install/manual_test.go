@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"hms-operator.io/hms-operator/test/fixture"
+	"hms-operator.io/hms-operator/test/rig"
 )
 
 var (
@@ -21,13 +22,13 @@ var (
 	hereDocument = regexp.MustCompile(`(?ms)kubectl [^\n]*<<-? *['"]?EOF['"]?\n(.*?)^ *EOF$`)
 	apiVersion   = regexp.MustCompile(`(?m)^ *apiVersion:`)
 	// The server lacks other projects' CRDs, so their objects are only parsed.
-	otherProjects = []string{"argoproj.io", "cert-manager.io", "kustomize.config.k8s.io", "monitoring.coreos.com"}
+	otherProjects = []string{"argoproj.io", "cert-manager.io", "kustomize.config.k8s.io"}
 )
 
 // examples returns the samples, and the blocks of the manual that may hold objects.
 func examples(t *testing.T) map[string][]string {
 	found := map[string][]string{}
-	for _, pattern := range []string{"config/samples/*.yaml", "config/argocd/example/*.yaml"} {
+	for _, pattern := range []string{"config/samples/*.yaml", "config/argocd/*.yaml", "config/argocd/example/*.yaml"} {
 		for _, path := range fixture.Must(filepath.Glob(pattern)) {
 			found[path] = []string{string(fixture.Must(os.ReadFile(path)))}
 		}
@@ -50,12 +51,15 @@ func examples(t *testing.T) map[string][]string {
 }
 
 func TestEveryExampleIsAccepted(t *testing.T) {
-	emptyCluster(t)
-	run(t, "kubectl apply -f config/crd/bases")
+	installPlainly(t)
+	run(t, "kubectl apply -f %s", fixture.Must(rig.Tool("monitoring-crds")))
 	run(t, "kubectl wait crd --all --for=condition=Established")
+	// The chart's monitor and alerts are examples too.
+	blocks := examples(t)
+	blocks[chart] = []string{run(t, render+everyValue+" --show-only templates/servicemonitor.yaml --show-only templates/dashboard.yaml")}
 	accepted := 0
-	for path, blocks := range examples(t) {
-		for _, block := range blocks {
+	for path := range blocks {
+		for _, block := range blocks[path] {
 			parsed, err := objects(block)
 			if err != nil {
 				t.Errorf("%s: %v in:\n%s", path, err, block)

@@ -11,7 +11,10 @@ import (
 	"hms-operator.io/hms-operator/test/fixture"
 )
 
-const render = "helm template hms-operator " + chart + " --namespace hms-operator "
+const (
+	render     = "helm template hms-operator " + chart + " --namespace hms-operator "
+	everyValue = "--values test/install/testdata/values.yaml --api-versions monitoring.coreos.com/v1/ServiceMonitor"
+)
 
 // byName keys objects by kind and name, and leaves out the label that says which tool made them.
 func byName(manifest string) map[string]map[string]any {
@@ -39,10 +42,9 @@ func TestEveryWayGivesTheSameObjects(t *testing.T) {
 
 func TestValues(t *testing.T) {
 	t.Parallel()
-	const values = "--values test/install/testdata/values.yaml --api-versions monitoring.coreos.com/v1/ServiceMonitor"
 	run(t, "helm lint --strict %s --values test/install/testdata/values.yaml", chart)
-	manifest := run(t, render+values)
-	if manifest != run(t, render+values) {
+	manifest := run(t, render+everyValue)
+	if manifest != run(t, render+everyValue) {
 		t.Error("two renders differ")
 	}
 	wantText(t, manifest,
