@@ -57,5 +57,6 @@ func Manager() *cobra.Command {
 	flags.BoolVar(&managerOptions.Metrics.SecureServing, "metrics-secure", false, "serve metrics over TLS, to those whom the API server allows to get /metrics")
 	flags.StringVar(&managerOptions.Metrics.CertDir, "metrics-cert-dir", "", "folder with the tls.crt and tls.key for metrics (default a self-signed certificate)")
 	flags.StringVar(&managerOptions.HealthProbeBindAddress, "health-probe-bind-address", "0", "address for /healthz and /readyz, or 0 for none")
+	flags.StringVar(&managerOptions.PprofBindAddress, "pprof-bind-address", "0", "address for the Go profiler, which asks for no credentials, or 0 for none")
 	return command
 }

@@ -87,8 +87,6 @@ func TestUnderArgoCD(t *testing.T) {
 		}
 	})
 
-	//SYNC
-
 	t.Run("children", func(t *testing.T) {
 		children := run(t, "kubectl get all,configmaps,pvc,serviceaccounts,pdb,networkpolicies --namespace %s -o yaml", gitops)
 		wantText(t, children, "derby-derby", "kind: Job", "kind: HorizontalPodAutoscaler")

@@ -13,6 +13,9 @@ import (
 	"github.com/go-logr/logr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"hms-operator.io/hms-operator/test/fixture"
+	"hms-operator.io/hms-operator/test/rig"
 )
 
 var (
@@ -30,6 +33,7 @@ const (
 func main() {
 	flag.Parse()
 	ctrl.SetLogger(logr.Discard())
+	fixture.Must(rig.Binary()) // before any clock starts
 	work := fmt.Sprintf("%d metastores", *metastores)
 	fmt.Println("| Work | Ours | Baseline | Result | Target |\n| --- | --- | --- | --- | --- |")
 	ours, children := measureManager(work)
