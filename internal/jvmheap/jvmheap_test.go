@@ -1,0 +1,31 @@
+package jvmheap
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+// That real JVMs then shrink is tested in test/monitoring.
+func TestReleaseIsDueWhenLoadFallsAfterGrowth(t *testing.T) {
+	const floor = 300
+	for name, c := range map[string]struct {
+		cores    []float64
+		resident int
+		due      []bool
+	}{
+		"a burst ends":         {[]float64{0.1, 2, 1.5, 0.1}, 600, []bool{false, false, false, true}},
+		"a peak becomes a hum": {[]float64{4, 1.9}, 600, []bool{false, true}},
+		"steady load":          {[]float64{1, 1.4, 0.8}, 600, []bool{false, false, false}},
+		"nothing has grown":    {[]float64{2, 0}, 320, []bool{false, false}},
+	} {
+		since := history{floor: floor}
+		var due []bool
+		for _, cores := range c.cores {
+			due = append(due, since.add(sample{since.last.at.Add(time.Second), since.last.cpuSeconds + cores, c.resident}))
+		}
+		if !slices.Equal(due, c.due) {
+			t.Errorf("%s: have %v, want %v", name, due, c.due)
+		}
+	}
+}
