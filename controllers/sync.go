@@ -1,0 +1,143 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
+	"hms-operator.io/hms-operator/internal/metasync"
+	mirror "hms-operator.io/hms-operator/internal/metasync/apply"
+	"hms-operator.io/hms-operator/internal/resources"
+)
+
+// +kubebuilder:rbac:groups=hms-operator.io,resources=metastoresyncs,verbs=get;list;watch
+// +kubebuilder:rbac:groups=hms-operator.io,resources=metastoresyncs/status;metastoresyncs/finalizers,verbs=update
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=delete
+
+// syncPoll is how often the pods' logs are read, since no watch tells of them.
+const syncPoll = 10 * time.Second
+
+var syncRoles = []string{metasync.Publisher, metasync.Applier}
+
+type syncReconciler struct{ *kube }
+
+func addSyncController(ctx context.Context, manager ctrl.Manager, k *kube, namespaces []string) error {
+	// A managed metastore's own inputs are not known here. The next poll sees them change.
+	inputs, err := watchInputs(ctx, manager, namespaces, &hmsv1.MetastoreSync{}, &hmsv1.MetastoreSyncList{}, func(sync *hmsv1.MetastoreSync) []resources.Input {
+		unresolved := resources.Sync{MetastoreSync: sync, Metastore: resources.Target{External: sync.Spec.Metastore, WithoutStore: true}}
+		return slices.Concat(unresolved.Inputs(metasync.Publisher), unresolved.Inputs(metasync.Applier))
+	})
+	if err != nil {
+		return err
+	}
+	r := syncReconciler{k}
+	// Were a status to wake its own reconciler, a busy sync would be written without pause.
+	edited := builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
+	return ctrl.NewControllerManagedBy(manager).For(&hmsv1.MetastoreSync{}, edited).Owns(&appsv1.Deployment{}).
+		Watches(&hmsv1.HiveMetastore{}, handler.EnqueueRequestsFromMapFunc(r.syncsOf), edited).
+		WatchesRawSource(inputs).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		Complete(r)
+}
+
+func (r syncReconciler) syncsOf(ctx context.Context, metastore client.Object) (requests []ctrl.Request) {
+	var syncs hmsv1.MetastoreSyncList
+	_ = r.List(ctx, &syncs, client.InNamespace(metastore.GetNamespace())) // the next poll makes up for a failure
+	for _, sync := range syncs.Items {
+		if sync.Spec.MetastoreRef != nil && sync.Spec.MetastoreRef.Name == metastore.GetName() {
+			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&sync)})
+		}
+	}
+	return requests
+}
+
+func (r syncReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	sync := &hmsv1.MetastoreSync{}
+	if err := r.Get(ctx, request.NamespacedName, sync); err != nil || sync.DeletionTimestamp != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	before := sync.DeepCopy()
+
+	found, err := stateOf(r.converge(ctx, sync))
+	if apierrors.IsConflict(err) {
+		return result(0, err)
+	}
+	poll := min(cmp.Or(found.report(&sync.Status.CommonStatus, sync.Generation, r.now()), syncPoll), syncPoll)
+	if sync.Status.Phase = hmsv1.SyncPending; found.health == ready {
+		sync.Status.Phase = hmsv1.SyncPhase(found.reason)
+	}
+
+	written, statusErr := r.writeStatus(ctx, before, sync)
+	if last := meta.FindStatusCondition(before.Status.Conditions, hmsv1.ConditionReady); written && (last == nil || last.Reason != found.reason) {
+		r.event(sync, found.health != ready && found.reason != reasonStarting && found.reason != reasonStopping, found.reason, found.message)
+	}
+	return result(poll, err, statusErr)
+}
+
+// converge stops what is not wanted first, which needs neither the metastore nor a Secret.
+func (r syncReconciler) converge(ctx context.Context, sync *hmsv1.MetastoreSync) (*state, error) {
+	roles := resources.SyncRoles(&sync.Spec)
+	for _, role := range syncRoles {
+		if !slices.Contains(roles, role) {
+			if err := r.removeChild(ctx, sync, resources.SyncDeploymentName(sync, role), &appsv1.Deployment{}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if sync.Spec.Suspend {
+		return r.observeSuspension(ctx, sync)
+	}
+	deployments, err := r.render(ctx, sync, roles)
+	if err != nil {
+		return nil, err
+	}
+	for i, desired := range deployments {
+		if deployments[i], err = apply(ctx, r.kube, desired, nil); err != nil {
+			return nil, err
+		}
+	}
+	return r.observe(ctx, sync, deployments)
+}
+
+// render makes every Deployment before any is applied, so a bad spec leaves a running sync alone.
+func (r syncReconciler) render(ctx context.Context, sync *hmsv1.MetastoreSync, roles []string) (deployments []*appsv1.Deployment, err error) {
+	if target := sync.Spec.Target; target != nil {
+		mapping := mirror.Mapping{Server: cmp.Or(target.Server, mirror.DefaultServer), Readers: target.Readers, Options: target.Options}
+		if err := mapping.Validate(); err != nil {
+			return nil, newState(stalled, "InvalidSpec", "spec.target: %v", err)
+		}
+	}
+	resolved := resources.Sync{MetastoreSync: sync, Metastore: resources.Target{External: sync.Spec.Metastore, WithoutStore: true}}
+	if reference := sync.Spec.MetastoreRef; reference != nil {
+		resolved.Metastore.Managed = &hmsv1.HiveMetastore{}
+		if err := r.Get(ctx, client.ObjectKey{Namespace: sync.Namespace, Name: reference.Name}, resolved.Metastore.Managed); apierrors.IsNotFound(err) {
+			return nil, newState(progressing, "MetastoreNotFound", "there is no HiveMetastore %q in namespace %s: create it, or correct spec.metastoreRef", reference.Name, sync.Namespace)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	for _, role := range roles {
+		inputs, err := r.digestInputs(ctx, sync.Namespace, resolved.Inputs(role))
+		if err != nil {
+			return nil, err
+		}
+		deployment, err := resolved.Deployment(role, inputs, r.images)
+		if err != nil {
+			return nil, invalidSpec(err)
+		}
+		deployments = append(deployments, deployment)
+	}
+	return deployments, nil
+}

@@ -1,0 +1,115 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
+	"hms-operator.io/hms-operator/internal/metasync"
+	"hms-operator.io/hms-operator/internal/podlog"
+	"hms-operator.io/hms-operator/internal/resources"
+)
+
+func (r syncReconciler) observeSuspension(ctx context.Context, sync *hmsv1.MetastoreSync) (*state, error) {
+	pods, err := r.pods(ctx, sync.Namespace, map[string]string{resources.SyncLabel: sync.Name})
+	if slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning }) {
+		return newState(progressing, reasonStopping, "the pods are stopping"), err
+	}
+	return newState(ready, string(hmsv1.SyncSuspended), "no pod runs, as spec.suspend asks"), err
+}
+
+// observe copies what the pods report into the status. The figures of a pod that is starting stay as they were.
+func (r syncReconciler) observe(ctx context.Context, sync *hmsv1.MetastoreSync, deployments []*appsv1.Deployment) (*state, error) {
+	var reports []metasync.Report
+	var fault, starting *state
+	for _, deployment := range deployments {
+		role := deployment.Labels[resources.ComponentLabel]
+		report, err := r.reportOf(ctx, deployment, role)
+		if err != nil {
+			return nil, err
+		}
+		reports = append(reports, report)
+		if cause := report.Cause; cause != nil && cause.Reason == metasync.ReasonAwaitingApproval {
+			fault = newState(stalled, cause.Reason, "%s", cause.Message)
+		} else if cause != nil {
+			fault = cmp.Or(fault, newState(progressing, cause.Reason, "%s: %s", role, cause.Message))
+		} else if !report.Started {
+			starting = cmp.Or(starting, newState(progressing, reasonStarting, "the %s is starting", role))
+		}
+	}
+	status := &sync.Status
+	copyReports(status, reports)
+	if found := cmp.Or(fault, starting); found != nil {
+		return found, nil
+	}
+	message := fmt.Sprintf("%d tables are published", status.Tables)
+	if status.NotMirrored > 0 {
+		message += fmt.Sprintf(", and %d are not mirrored: see status.problems", status.NotMirrored)
+	} else if len(status.Problems) > 0 {
+		message += "; " + status.Problems[0].Message
+	}
+	return newState(ready, string(hmsv1.SyncRunning), "%s", message), nil
+}
+
+// copyReports takes the publisher's report, and the applier's if there is one.
+func copyReports(status *hmsv1.MetastoreSyncStatus, reports []metasync.Report) {
+	if publisher := reports[0]; publisher.Mode != "" {
+		status.Mode, status.Tables = publisher.Mode, int32(publisher.Tables)
+		if last := publisher.LastEvent; last != nil {
+			status.LastEvent = &hmsv1.SyncEvent{Type: last.Type, Table: last.Table, Time: metav1.NewTime(last.Time).Rfc3339Copy()}
+		}
+	}
+	sum := metasync.Merge(reports...)
+	if status.Lag = sum.Lag; !sum.Started && len(sum.Problems) == 0 {
+		return
+	}
+	status.NotMirrored, status.Problems = int32(sum.NotMirrored), nil
+	for _, report := range reports {
+		for _, problem := range report.Problems {
+			status.Problems = append(status.Problems, hmsv1.SyncProblem(problem))
+		}
+	}
+}
+
+// reportOf returns what a Deployment's present pod last logged, or what keeps it from running.
+func (r syncReconciler) reportOf(ctx context.Context, deployment *appsv1.Deployment, role string) (metasync.Report, error) {
+	for _, condition := range deployment.Status.Conditions {
+		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
+			return metasync.Report{Cause: &podlog.Cause{Reason: "PodsRefused", Message: condition.Message}}, nil
+		}
+	}
+	pods, err := r.pods(ctx, deployment.Namespace, deployment.Spec.Selector.MatchLabels)
+	for _, pod := range pods {
+		const digest = resources.TemplateDigestAnnotation
+		if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed || pod.Annotations[digest] != deployment.Spec.Template.Annotations[digest] {
+			continue
+		}
+		if cause := podCause(&pod); cause != nil || pod.Status.Phase != corev1.PodRunning {
+			return metasync.Report{Cause: cause}, nil
+		}
+		return r.loggedReport(ctx, &pod, role), nil
+	}
+	return metasync.Report{}, err
+}
+
+// loggedReport reads further back only when a burst of other lines has come since the last report.
+func (r syncReconciler) loggedReport(ctx context.Context, pod *corev1.Pod, container string) metasync.Report {
+	ctx, cancel := context.WithTimeout(ctx, logTimeout)
+	defer cancel()
+	for _, lines := range []int64{10, 2000} {
+		tail, err := r.core.Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: container, TailLines: &lines}).DoRaw(ctx)
+		if err != nil {
+			return metasync.Report{Cause: metasync.Causef("LogUnreadable", "the log of the pod %s, which holds its report, cannot be read: %v", pod.Name, err)}
+		}
+		if report := metasync.LastReport(string(tail)); report != nil {
+			return *report
+		}
+	}
+	return metasync.Report{}
+}

@@ -1,0 +1,7 @@
+package metasync
+
+// IsMassLoss reports whether a catalog of so many tables seems to have lost most of them, as after
+// a restore of the wrong database. A small catalog that only turns its tables over has not.
+func IsMassLoss(before, lost, after int) bool {
+	return lost >= 10 && 2*lost > before && (2*after < before || lost >= 100)
+}

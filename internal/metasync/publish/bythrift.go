@@ -1,0 +1,88 @@
+package publish
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"hms-operator.io/hms-operator/internal/catalog"
+	"hms-operator.io/hms-operator/internal/catalog/thrift"
+)
+
+// tablesPerPoll costs a metastore under a second. Thrift has nothing cheaper that shows a new column.
+const tablesPerPoll = 200
+
+// byThrift lists the names in each poll, and reads the tables in turns.
+type byThrift struct {
+	*picture
+	metastore *thrift.Catalog
+	// due holds the tables whose turn is still to come.
+	due []catalog.Name
+}
+
+func (r *byThrift) readAll(ctx context.Context) error {
+	if err := r.refresh(ctx, slices.Collect(maps.Keys(r.tables))); err != nil {
+		return err
+	}
+	return r.refresh(ctx, nil) // for the tables that were renamed meanwhile
+}
+
+func (r *byThrift) poll(ctx context.Context) error {
+	if len(r.due) == 0 {
+		r.due = slices.SortedFunc(maps.Keys(r.tables), compareNames)
+	}
+	turn := r.due[:min(len(r.due), tablesPerPoll)]
+	r.due = r.due[len(turn):]
+	known := slices.Collect(maps.Keys(r.tables))
+	if err := r.refresh(ctx, turn); err != nil {
+		return err
+	}
+	// A table that is renamed between two calls is missing under both names, and is no drop.
+	if slices.ContainsFunc(known, func(name catalog.Name) bool { return r.tables[name] == nil }) {
+		return r.refresh(ctx, nil)
+	}
+	return nil
+}
+
+// refresh follows the listing, and also reads the given tables again.
+func (r *byThrift) refresh(ctx context.Context, again []catalog.Name) error {
+	names, err := r.metastore.Names(ctx, r.selection)
+	if err != nil {
+		return err
+	}
+	listed, wanted := setOf(names), setOf(again)
+	r.replace(func(table *catalog.Definition) bool { return !listed[table.Name()] }, nil)
+	return r.read(ctx, slices.DeleteFunc(names, func(name catalog.Name) bool {
+		return !wanted[name] && (r.tables[name] != nil || r.unreadable[name] != nil)
+	}))
+}
+
+func (r *byThrift) read(ctx context.Context, names []catalog.Name) error {
+	for done := map[catalog.Name]bool{}; len(names) > 0; {
+		found, unreadable, err := r.metastore.Definitions(ctx, names)
+		if err != nil {
+			return err
+		}
+		sought := setOf(names)
+		for name := range sought {
+			r.changed = r.changed || (r.unreadable[name] == nil) != (unreadable[name] == nil)
+			delete(r.unreadable, name)
+		}
+		maps.Copy(done, sought)
+		maps.Copy(r.unreadable, unreadable)
+		r.replace(func(table *catalog.Definition) bool { return sought[table.Name()] }, found)
+
+		// A table that was found under a new name has left its old one to another, or to none.
+		ids := map[int64]bool{}
+		for _, table := range found {
+			ids[table.ID] = table.ID != 0
+		}
+		names = nil
+		for name, table := range r.tables {
+			if ids[table.ID] && !done[name] {
+				names = append(names, name)
+			}
+		}
+	}
+	return nil
+}
