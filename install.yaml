@@ -3462,6 +3462,7 @@ rules:
     - deployments
     verbs:
     - create
+    - delete
     - get
     - list
     - patch
@@ -3511,6 +3512,8 @@ rules:
     - hivemetastores/status
     - icebergtablerepairs/finalizers
     - icebergtablerepairs/status
+    - metastoresyncs/finalizers
+    - metastoresyncs/status
     verbs:
     - update
   - apiGroups:

@@ -90,6 +90,7 @@ func NewManager(ctx context.Context, config *rest.Config, managerOptions ctrl.Op
 	return manager, errors.Join(
 		addMetastoreController(ctx, manager, k, options.Namespaces),
 		addRepairController(manager, k),
+		addSyncController(ctx, manager, k, options.Namespaces),
 		addMonitoringController(manager, k, options),
 		options.Metrics.Register(metastoreMetrics{k.Client}),
 		options.Metrics.Register(repairMetrics{k.Client}))

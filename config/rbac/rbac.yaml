@@ -68,6 +68,7 @@ rules:
     - deployments
     verbs:
     - create
+    - delete
     - get
     - list
     - patch
@@ -117,6 +118,8 @@ rules:
     - hivemetastores/status
     - icebergtablerepairs/finalizers
     - icebergtablerepairs/status
+    - metastoresyncs/finalizers
+    - metastoresyncs/status
     verbs:
     - update
   - apiGroups:

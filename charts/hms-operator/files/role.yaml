@@ -53,6 +53,7 @@ rules:
   - deployments
   verbs:
   - create
+  - delete
   - get
   - list
   - patch
@@ -102,6 +103,8 @@ rules:
   - hivemetastores/status
   - icebergtablerepairs/finalizers
   - icebergtablerepairs/status
+  - metastoresyncs/finalizers
+  - metastoresyncs/status
   verbs:
   - update
 - apiGroups:
