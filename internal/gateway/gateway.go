@@ -1,38 +1,94 @@
 // Package gateway is the Thrift front of a metastore pod. It rewrites the two calls that Hive 4.0.1
 // removed and that Spark and pyiceberg still make, and copies everything else byte for byte.
+// Since it knows where a call ends, it closes connections only between calls.
 package gateway
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
-	"io"
 	"log/slog"
-	"math"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	wire "hms-operator.io/hms-operator/internal/thriftwire"
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/time/rate"
+
+	"hms-operator.io/hms-operator/internal/catalog/thrift"
 )
 
 const (
-	// Hive's own limit on a message is a Java int, so this refuses nothing that Hive would take.
-	maxMessageBytes  = math.MaxInt32
-	dialTimeout      = 5 * time.Second
 	acceptRetryDelay = 100 * time.Millisecond
+	sweepInterval    = 100 * time.Millisecond
 )
+
+// Config describes a Gateway.
+type Config struct {
+	// Upstream is Hive. Its ServicePrincipal is not used, since clients log in for themselves.
+	Upstream thrift.Endpoint
+	// TLS, if set, is demanded of every client.
+	TLS    *tls.Config
+	Limits Limits
+	Log    *slog.Logger
+}
 
 // Gateway passes each client's connection to its own connection to Hive.
 type Gateway struct {
-	Upstream string
-	Log      *slog.Logger
+	Config
+	metrics            *metrics
+	sessions           table
+	memory             callMemory
+	arrivals, failures *calmLog
+	// answered is when Hive last answered a client, in Unix nanoseconds.
+	answered atomic.Int64
 }
 
-// Serve accepts clients until ctx ends.
+// New returns a Gateway that is not serving yet, and registers its metrics.
+func New(config Config, registry prometheus.Registerer) *Gateway {
+	config.Upstream.ServicePrincipal = ""
+	return &Gateway{
+		Config:   config,
+		metrics:  newMetrics(registry),
+		sessions: table{all: map[*session]struct{}{}, byHost: map[string]int{}},
+		memory:   callMemory{free: config.Limits.MessageBytes/chunkSize + 1, holders: map[*spool]time.Time{}},
+		arrivals: &calmLog{log: config.Log, level: slog.LevelInfo, limiter: rate.NewLimiter(20, 200)},
+		failures: &calmLog{log: config.Log, level: slog.LevelWarn, limiter: rate.NewLimiter(1, 20)},
+	}
+}
+
+// LastAnswer is when Hive last answered a client.
+func (g *Gateway) LastAnswer() time.Time { return time.Unix(0, g.answered.Load()) }
+
+// Serve accepts clients until ctx ends, and returns when it has drained them.
 func (g *Gateway) Serve(ctx context.Context, listener net.Listener) {
-	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
-	var sessions sync.WaitGroup
-	defer sessions.Wait()
+	defer context.AfterFunc(ctx, func() {
+		g.Log.Info("draining", "delay", g.Limits.DrainDelay.String(), "timeout", g.Limits.DrainTimeout.String())
+		// New clients keep coming until every node has heard that this pod is going.
+		time.AfterFunc(g.Limits.DrainDelay, func() { _ = listener.Close() })
+	})()
+	stopped := make(chan struct{})
+	defer close(stopped)
+	go g.sweep(stopped)
+
+	var running sync.WaitGroup
+	g.accept(listener, &running)
+
+	for _, s := range g.sessions.list() {
+		s.update(func(state *state) { state.retireAt, state.retireFor = time.Now(), drain })
+	}
+	defer time.AfterFunc(g.Limits.DrainTimeout, func() {
+		left := g.sessions.list()
+		g.Log.Warn("the drain has timed out", "connectionsCut", len(left))
+		for _, s := range left {
+			s.closeIf(func(state) reason { return drain })
+		}
+	}).Stop()
+	running.Wait()
+}
+
+func (g *Gateway) accept(listener net.Listener, running *sync.WaitGroup) {
 	for {
 		client, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
@@ -40,81 +96,48 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) {
 		}
 		if err != nil {
 			// Running out of file descriptors must not cut off the clients that are connected.
-			g.Log.Error("cannot accept a client", "error", err)
+			g.failures.write("cannot accept a client", "error", err)
 			time.Sleep(acceptRetryDelay)
 			continue
 		}
-		sessions.Go(func() {
-			if err := g.serveClient(ctx, client); err != nil && ctx.Err() == nil {
-				g.Log.Warn("connection failed", "client", client.RemoteAddr().String(), "error", err)
+		s := g.newSession(client)
+		if !g.sessions.admit(s, g.Limits.Connections) {
+			s.closeIf(func(state) reason { return connectionLimit })
+			continue
+		}
+		running.Go(s.run)
+	}
+}
+
+// sweep keeps the time for all sessions, so that a call sets no timer.
+func (g *Gateway) sweep(stopped <-chan struct{}) {
+	for tick := time.Tick(sweepInterval); ; {
+		select {
+		case <-stopped:
+			return
+		case <-tick:
+			for _, s := range g.sessions.list() {
+				s.closeIf(func(state state) reason { return g.Limits.verdict(state, time.Now()) })
 			}
-		})
-	}
-}
-
-func (g *Gateway) serveClient(ctx context.Context, client net.Conn) error {
-	ctx, hangUp := context.WithCancel(ctx)
-	defer hangUp()
-	context.AfterFunc(ctx, func() { _ = client.Close() })
-
-	hive, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", g.Upstream)
-	if err != nil {
-		return err
-	}
-	context.AfterFunc(ctx, func() { _ = hive.Close() })
-	// Hive sees every client as loopback, so this line is the record of who connected.
-	g.Log.Info("client connected", "client", client.RemoteAddr().String(), "seenByHiveAs", hive.LocalAddr().String())
-	return relay(client, hive)
-}
-
-// relay passes calls one at a time, as Hive serves them, until the client hangs up.
-func relay(client, hive io.ReadWriter) error {
-	calls, replies := wire.NewReader(client, maxMessageBytes), wire.NewReader(hive, maxMessageBytes)
-	for {
-		header, err := calls.PeekHeader()
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case errors.Is(err, wire.ErrOtherProtocol):
-			return splice(client, calls.Rest(), hive, replies.Rest())
-		case err != nil:
-			return err
-		}
-		if removed, found := removedCalls[header.Name]; found && header.Type == wire.Call {
-			err = removed.relay(calls, hive, replies, client)
-		} else if _, err = calls.CopyMessage(hive); err == nil && header.Type != wire.Oneway {
-			_, err = replies.CopyMessage(client)
-		}
-		if err != nil {
-			return err
 		}
 	}
 }
 
-func (c removedCall) relay(calls *wire.Reader, hive io.Writer, replies *wire.Reader, client io.Writer) error {
-	call, err := calls.ReadMessage()
-	if err != nil {
-		return err
-	}
-	if _, err := hive.Write(c.request(call).Encode()); err != nil {
-		return err
-	}
-	reply, err := replies.ReadMessage()
-	if err != nil {
-		return err
-	}
-	_, err = client.Write(c.reply(call.Name, reply).Encode())
-	return err
+// calmLog drops the lines of a flood, and says how many.
+type calmLog struct {
+	log     *slog.Logger
+	level   slog.Level
+	limiter *rate.Limiter
+	dropped atomic.Int64
 }
 
-// splice copies a stream that the gateway cannot read, until either side ends.
-func splice(client io.Writer, fromClient io.Reader, hive io.Writer, fromHive io.Reader) error {
-	ended := make(chan error, 2)
-	pump := func(to io.Writer, from io.Reader) {
-		_, err := io.Copy(to, from)
-		ended <- err
+func (c *calmLog) write(message string, attributes ...any) {
+	if !c.limiter.Allow() {
+		c.dropped.Add(1)
+		return
 	}
-	go pump(hive, fromClient)
-	go pump(client, fromHive)
-	return <-ended
+	if dropped := c.dropped.Swap(0); dropped > 0 {
+		attributes = append(attributes, "linesDropped", dropped)
+	}
+	c.log.Log(context.Background(), c.level, message, attributes...)
 }

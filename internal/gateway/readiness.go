@@ -7,12 +7,16 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
 
 	"hms-operator.io/hms-operator/internal/catalog"
 	"hms-operator.io/hms-operator/internal/catalog/thrift"
 	"hms-operator.io/hms-operator/internal/database"
+	"hms-operator.io/hms-operator/internal/kerberos"
 	"hms-operator.io/hms-operator/internal/podlog"
 )
 
@@ -23,24 +27,44 @@ const (
 
 // Readiness answers a pod's readiness probe, and logs the root cause of each failure for the manager.
 type Readiness struct {
-	Upstream string
+	Upstream thrift.Endpoint
 	// Database, if set, is asked directly when Hive fails, since Hive's own errors hide the cause.
 	Database *database.DB
 	Log      *slog.Logger
+	// Draining closes when the pod is to take no more clients.
+	Draining <-chan struct{}
+	// Ready is 1 while the last check passed.
+	Ready prometheus.Gauge
 
 	mutex sync.Mutex
 	// hive is kept, since each new connection costs Hive a thread and a screenful of log.
-	hive *thrift.Catalog
+	hive         *thrift.Catalog
+	databaseDown atomic.Bool
 }
+
+// DatabaseDown reports whether the last check blamed the database.
+func (r *Readiness) DatabaseDown() bool { return r.databaseDown.Load() }
 
 func (r *Readiness) ServeHTTP(response http.ResponseWriter, request *http.Request) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if err := r.ping(request.Context()); err != nil {
-		cause := r.diagnose(request.Context(), err)
-		cause.Log(r.Log)
-		http.Error(response, cause.Reason, http.StatusServiceUnavailable)
+	select {
+	case <-r.Draining:
+		r.Ready.Set(0)
+		http.Error(response, "Draining", http.StatusServiceUnavailable)
+		return
+	default:
 	}
+	err := r.ping(request.Context())
+	if err == nil {
+		r.Ready.Set(1)
+		r.databaseDown.Store(false)
+		return
+	}
+	r.Ready.Set(0)
+	cause := r.diagnose(request.Context(), err)
+	cause.Log(r.Log)
+	http.Error(response, cause.Reason, http.StatusServiceUnavailable)
 }
 
 func (r *Readiness) ping(ctx context.Context) (err error) {
@@ -49,7 +73,7 @@ func (r *Readiness) ping(ctx context.Context) (err error) {
 	if r.hive != nil {
 		return r.hive.Ping(ctx)
 	}
-	r.hive, err = thrift.Open(ctx, r.Upstream, catalog.Options{})
+	r.hive, err = r.Upstream.Open(ctx, catalog.Options{})
 	return err
 }
 
@@ -57,12 +81,15 @@ func (r *Readiness) diagnose(ctx context.Context, pingErr error) *podlog.Cause {
 	if r.Database != nil {
 		ctx, cancel := context.WithTimeout(ctx, diagnoseTimeout)
 		defer cancel()
-		if _, err := r.Database.ReadSchema(ctx); err != nil {
+		_, err := r.Database.ReadSchema(ctx)
+		if r.databaseDown.Store(err != nil); err != nil {
 			fault := r.Database.Explain(err)
 			return &podlog.Cause{Reason: fault.Reason, Message: fault.Message}
 		}
 	}
-	switch {
+	switch _, badLogin := errors.AsType[kerberos.Error](pingErr); {
+	case badLogin || errors.Is(pingErr, thrift.ErrLoginRefused):
+		return &podlog.Cause{Reason: "KerberosFailed", Message: pingErr.Error()}
 	case errors.Is(pingErr, syscall.ECONNREFUSED):
 		return &podlog.Cause{Reason: "Starting", Message: "Hive is starting"}
 	case errors.Is(pingErr, context.DeadlineExceeded):

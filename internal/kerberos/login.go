@@ -69,10 +69,10 @@ func (l *Login) Begin(ctx context.Context, service string) (*Context, []byte, er
 	}()
 	select {
 	case <-ctx.Done():
-		return nil, nil, fmt.Errorf("waiting for the KDC: %w", context.Cause(ctx))
+		return nil, nil, Error{fmt.Errorf("%w (%s)", ErrNoKDC, context.Cause(ctx).Error())}
 	case o := <-done:
 		if o.err != nil {
-			return nil, nil, o.err
+			return nil, nil, Error{o.err}
 		}
 		return newContext(o.token, o.key)
 	}
@@ -115,6 +115,11 @@ func (l *Login) ticket(service string) (ticket messages.Ticket, key types.Encryp
 func ForHost(principal, host string) string {
 	return strings.Replace(strings.TrimSpace(principal), "/_HOST", "/"+strings.ToLower(strings.TrimSuffix(host, ".")), 1)
 }
+
+// Error is a failure to get a ticket, in which the service had no part.
+type Error struct{ error }
+
+func (e Error) Unwrap() error { return e.error }
 
 // The causes that errors.Is finds in an error of this package.
 var (

@@ -27,8 +27,10 @@ type Message struct {
 	Body Struct
 }
 
-// Encode returns the message's bytes.
-func (m Message) Encode() []byte {
-	raw := appendString([]byte{0x80, 0x01, 0, byte(m.Type)}, m.Name)
-	return m.Body.appendTo(binary.BigEndian.AppendUint32(raw, uint32(m.Sequence)))
+// Append adds the header's bytes.
+func (h Header) Append(raw []byte) []byte {
+	return binary.BigEndian.AppendUint32(appendString(append(raw, 0x80, 0x01, 0, byte(h.Type)), h.Name), uint32(h.Sequence))
 }
+
+// Encode returns the message's bytes.
+func (m Message) Encode() []byte { return m.Body.appendTo(m.Append(nil)) }

@@ -23,6 +23,8 @@ var (
 	ErrTLS  = fmt.Errorf("%w, but TLS", ErrOtherProtocol)
 	// ErrMalformed means that a message breaks the protocol or a limit.
 	ErrMalformed = errors.New("malformed Thrift message")
+	// ErrLimit is the case of ErrMalformed in which a message is too long or too deep.
+	ErrLimit = fmt.Errorf("%w: past a limit", ErrMalformed)
 )
 
 func otherProtocol(first byte) error {
@@ -37,28 +39,41 @@ func otherProtocol(first byte) error {
 	}
 }
 
+// Limits bound what a Reader accepts, and the memory that it takes.
+type Limits struct {
+	Bytes int64
+	// Depth counts the structs and collections inside one another, the message's own among them.
+	Depth  int
+	Buffer int
+}
+
 // Reader finds the messages in a stream, through one buffer of fixed size.
 type Reader struct {
-	source   io.Reader
-	maxBytes int64
+	source io.Reader
+	limits Limits
 
 	buffer   []byte
-	position int // buffer[position:] is not scanned yet
-	copied   int // buffer[copied:position] is scanned, and still owed to the sink
+	position int   // buffer[position:] is not scanned yet
+	copied   int   // buffer[copied:position] is scanned, and still owed to the sink
+	end      int64 // the position that the message must not pass
 	sink     io.Writer
-	budget   int64
 }
 
 // NewReader returns a Reader that refuses messages longer than maxBytes.
 func NewReader(source io.Reader, maxBytes int64) *Reader {
-	return &Reader{source: source, maxBytes: maxBytes, buffer: make([]byte, 0, bufferSize)}
+	return Limits{Bytes: maxBytes, Depth: MaxDepth, Buffer: bufferSize}.NewReader(source)
+}
+
+// NewReader returns a Reader with these limits.
+func (l Limits) NewReader(source io.Reader) *Reader {
+	return &Reader{source: source, limits: l, buffer: make([]byte, 0, l.Buffer)}
 }
 
 // PeekHeader waits for the next message and returns its header without consuming anything.
 // It returns io.EOF when the stream ends between messages.
 func (r *Reader) PeekHeader() (Header, error) {
 	for i, magic := range []byte{0x80, 0x01} {
-		start, err := r.peek(i + 1)
+		start, err := r.Peek(i + 1)
 		if i == 0 && errors.Is(err, io.ErrUnexpectedEOF) {
 			return Header{}, io.EOF
 		}
@@ -69,7 +84,7 @@ func (r *Reader) PeekHeader() (Header, error) {
 			return Header{}, otherProtocol(start[0])
 		}
 	}
-	start, err := r.peek(8)
+	start, err := r.Peek(8)
 	if err != nil {
 		return Header{}, err
 	}
@@ -77,7 +92,7 @@ func (r *Reader) PeekHeader() (Header, error) {
 	if nameLength > maxNameLength {
 		return Header{}, fmt.Errorf("%w: a method name of %d bytes", ErrMalformed, nameLength)
 	}
-	raw, err := r.peek(12 + int(nameLength))
+	raw, err := r.Peek(12 + int(nameLength))
 	if err != nil {
 		return Header{}, err
 	}
@@ -94,14 +109,30 @@ func (r *Reader) CopyMessage(sink io.Writer) (Header, error) {
 	if err != nil {
 		return header, err
 	}
-	r.sink, r.budget = sink, r.maxBytes
-	if err := r.advance(int64(header.size())); err != nil {
-		return header, err
+	r.end = int64(r.position) + r.limits.Bytes
+	return header, r.copy(sink, int64(header.size()), TypeStruct)
+}
+
+// CopyBytes streams the next n bytes to sink, whatever they are.
+func (r *Reader) CopyBytes(sink io.Writer, n int64) error {
+	r.end = int64(r.position) + n
+	return r.copy(sink, n, typeStop)
+}
+
+// copy streams some bytes, and then a value unless its type is typeStop.
+func (r *Reader) copy(sink io.Writer, n int64, typ Type) error {
+	r.sink, r.copied = sink, r.position
+	err := r.advance(n)
+	if err == nil && typ != typeStop {
+		err = r.skip(typ, 0)
 	}
-	if err := r.skip(TypeStruct, 0); err != nil {
-		return header, err
+	if err != nil {
+		return err
 	}
-	return header, r.flush()
+	if int64(r.position) > r.end {
+		return r.tooLong()
+	}
+	return r.flush()
 }
 
 // ReadMessage reads the next message into memory.
@@ -121,122 +152,36 @@ func (r *Reader) Rest() io.Reader {
 
 func (h Header) size() int { return 12 + len(h.Name) }
 
-var fixedSizes = [256]int64{TypeBool: 1, TypeByte: 1, TypeI16: 2, TypeI32: 4, TypeI64: 8, TypeDouble: 8, TypeUUID: 16}
-
-func (r *Reader) skip(typ Type, depth int) error {
-	if size := fixedSizes[typ]; size > 0 {
-		return r.advance(size)
+// Peek waits for the next n bytes, which stay valid until the next read. n must fit the buffer.
+func (r *Reader) Peek(n int) ([]byte, error) {
+	if err := r.await(n); err != nil {
+		return nil, err
 	}
-	if depth > MaxDepth {
-		return fmt.Errorf("%w: nested deeper than %d", ErrMalformed, MaxDepth)
-	}
-	switch typ {
-	case TypeString:
-		size, err := r.take(4)
-		if err != nil {
-			return err
-		}
-		return r.advance(int64(binary.BigEndian.Uint32(size)))
-	case TypeStruct:
-		return r.skipFields(depth + 1)
-	case TypeList, TypeSet:
-		head, err := r.take(5)
-		if err != nil {
-			return err
-		}
-		return r.skipItems(binary.BigEndian.Uint32(head[1:]), depth+1, Type(head[0]))
-	case TypeMap:
-		head, err := r.take(6)
-		if err != nil {
-			return err
-		}
-		return r.skipItems(binary.BigEndian.Uint32(head[2:]), depth+1, Type(head[0]), Type(head[1]))
-	default:
-		return fmt.Errorf("%w: unknown type %d", ErrMalformed, typ)
-	}
+	return r.buffer[r.position : r.position+n], nil
 }
 
-func (r *Reader) skipFields(depth int) error {
-	for {
-		head, err := r.take(1)
-		if err != nil {
+func (r *Reader) await(n int) error {
+	for len(r.buffer)-r.position < n {
+		if err := r.fill(); err != nil {
 			return err
-		}
-		typ := Type(head[0])
-		if typ == typeStop {
-			return nil
-		}
-		if err := r.advance(2); err != nil {
-			return err
-		}
-		if err := r.skip(typ, depth); err != nil {
-			return err
-		}
-	}
-}
-
-func (r *Reader) skipItems(count uint32, depth int, types ...Type) error {
-	if int64(count) > r.budget {
-		return r.tooLong()
-	}
-	for range count {
-		for _, typ := range types {
-			if err := r.skip(typ, depth); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
-}
-
-func (r *Reader) tooLong() error {
-	return fmt.Errorf("%w: longer than %d bytes", ErrMalformed, r.maxBytes)
-}
-
-// take consumes a few bytes, which stay valid until the next read.
-func (r *Reader) take(n int) ([]byte, error) {
-	raw, err := r.peek(n)
-	if err != nil {
-		return nil, err
-	}
-	return raw, r.advance(int64(n))
-}
-
-func (r *Reader) advance(n int64) error {
-	if r.budget -= n; r.budget < 0 {
-		return r.tooLong()
-	}
-	for {
-		step := min(n, int64(len(r.buffer)-r.position))
-		r.position += int(step)
-		if n -= step; n == 0 {
-			return nil
-		}
-		if err := r.fill(); err != nil {
-			return err
-		}
-	}
-}
-
-func (r *Reader) peek(n int) ([]byte, error) {
-	for len(r.buffer)-r.position < n {
-		if err := r.fill(); err != nil {
-			return nil, err
-		}
-	}
-	return r.buffer[r.position : r.position+n], nil
 }
 
 func (r *Reader) fill() error {
 	if r.source == nil {
 		return io.ErrUnexpectedEOF
 	}
+	if int64(r.position) > r.end {
+		return r.tooLong()
+	}
 	if err := r.flush(); err != nil {
 		return err
 	}
 	kept := copy(r.buffer, r.buffer[r.position:])
 	n, err := io.ReadAtLeast(r.source, r.buffer[kept:cap(r.buffer)], 1)
-	r.buffer, r.position, r.copied = r.buffer[:kept+n], 0, 0
+	r.buffer, r.end, r.position, r.copied = r.buffer[:kept+n], r.end-int64(r.position), 0, 0
 	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	}

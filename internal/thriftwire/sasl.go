@@ -20,8 +20,8 @@ const (
 	SASLComplete SASLStatus = 5
 )
 
-// maxSASLStep is above the largest ticket that Active Directory issues.
-const maxSASLStep = 64 << 10
+// MaxSASLStep is above the largest ticket that Active Directory issues.
+const MaxSASLStep = 64 << 10
 
 // SASLStep is one message of a negotiation.
 type SASLStep struct {
@@ -44,7 +44,7 @@ func ReadSASLStep(source io.Reader) (step SASLStep, err error) {
 	if step.Status = SASLStatus(status[0]); step.Status < SASLStart || step.Status > SASLComplete {
 		return step, otherProtocol(status[0])
 	}
-	step.Payload, err = readFrame(source, maxSASLStep)
+	step.Payload, err = readFrame(source, MaxSASLStep)
 	return step, err
 }
 
@@ -58,7 +58,7 @@ func readFrame(source io.Reader, limit int64) ([]byte, error) {
 	}
 	size := int64(binary.BigEndian.Uint32(head[:]))
 	if size > limit {
-		return nil, fmt.Errorf("%w: a SASL frame of %d bytes", ErrMalformed, size)
+		return nil, fmt.Errorf("%w: a SASL frame of %d bytes", ErrLimit, size)
 	}
 	var payload bytes.Buffer // grows with what arrives, not with what was announced
 	_, err := io.CopyN(&payload, source, size)

@@ -7,6 +7,7 @@ package thriftwire
 import (
 	"encoding/binary"
 	"maps"
+	"math"
 	"slices"
 )
 
@@ -74,8 +75,7 @@ func (s Struct) Value() Value { return Value{TypeStruct, s.appendTo(nil)} }
 func (s Struct) appendTo(raw []byte) []byte {
 	for _, field := range s {
 		if field.Value.Present() {
-			raw = binary.BigEndian.AppendUint16(append(raw, byte(field.Value.typ)), uint16(field.ID))
-			raw = append(raw, field.Value.raw...)
+			raw = append(FieldHead{field.Value.typ, field.ID}.Append(raw), field.Value.raw...)
 		}
 	}
 	return append(raw, byte(typeStop))
@@ -206,7 +206,7 @@ func (v Value) StringMap() map[string]string {
 
 // cut splits the first value off well-formed bytes.
 func cut(typ Type, raw []byte) (Value, []byte) {
-	scanner := Reader{buffer: raw, budget: int64(len(raw))}
+	scanner := Reader{buffer: raw, end: int64(len(raw)), limits: Limits{Depth: math.MaxInt}}
 	if err := scanner.skip(typ, 0); err != nil {
 		panic("thriftwire: a Value holds malformed bytes: " + err.Error())
 	}

@@ -9,11 +9,12 @@ import (
 // Gateway is an hms-operator gateway on loopback.
 type Gateway struct {
 	*server
-	// Addr is host:port, and URI is thrift://host:port.
-	Addr, URI string
+	// Addr is host:port, URI is thrift://host:port, and HTTP is the URL under which the probes and metrics lie.
+	Addr, URI, HTTP string
 }
 
 // Gateway starts a gateway in front of upstream, which is a metastore's Addr or URI.
+// Its flags win over the rig's own, among which is a drain with no delay.
 func (r *Rig) Gateway(upstream string, flags ...string) (*Gateway, error) {
 	binary, err := Binary()
 	if err != nil {
@@ -23,17 +24,19 @@ func (r *Rig) Gateway(upstream string, flags ...string) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	ports, err := r.freePorts(1)
+	ports, err := r.freePorts(2)
 	if err != nil {
 		return nil, err
 	}
-	address := hostPort(loopback, ports[0])
-	args := append([]string{"gateway", "--listen", address, "--upstream", strings.TrimPrefix(upstream, "thrift://")}, flags...)
-	g := &Gateway{Addr: address, URI: "thrift://" + address}
+	address, probes := hostPort(loopback, ports[0]), hostPort(loopback, ports[1])
+	args := append([]string{
+		"gateway", "--listen", address, "--upstream", strings.TrimPrefix(upstream, "thrift://"), "--http-listen", probes, "--drain-delay", "0",
+	}, flags...)
+	g := &Gateway{Addr: address, URI: "thrift://" + address, HTTP: "http://" + probes}
 	g.server = &server{
 		dir:        dir,
 		command:    func() *exec.Cmd { return exec.Command(binary, args...) },
-		probe:      acceptsConnections(address),
+		probe:      acceptsConnections(probes), // it opens last
 		stopSignal: syscall.SIGTERM,
 	}
 	return g, r.serve(g.server)

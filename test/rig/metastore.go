@@ -44,6 +44,8 @@ type MetastoreOptions struct {
 	Config map[string]string
 	// Stock leaves the JVM's compilers, collector and heap alone, for benchmarks.
 	Stock bool
+	// Jars go on the class path after Hive's own.
+	Jars []string
 	// KDC, if set, makes the server demand Kerberos, as MetastorePrincipal. It also sets KRB5_CONFIG
 	// in this process, for its children too. Config's hadoop.rpc.protection picks the security layer.
 	KDC *KDC
@@ -149,6 +151,7 @@ func (h hiveRelease) serverCommand(dir string, port int, options MetastoreOption
 	if err != nil {
 		return nil, err
 	}
+	j.classPath = append(j.classPath, options.Jars...)
 	if options.KDC != nil {
 		j.flags = append(j.flags, "-Djava.security.krb5.conf="+options.KDC.ConfigPath)
 	}

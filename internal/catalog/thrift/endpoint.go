@@ -1,6 +1,7 @@
 package thrift
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -52,12 +53,21 @@ func (e Endpoint) Dial(ctx context.Context) (*wire.Client, error) {
 func (e Endpoint) Connect(ctx context.Context) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
+	// The KDC comes first, because Hive logs a stack trace for a connection that never logs in.
+	host, _, _ := net.SplitHostPort(e.Address)
+	logIn, err := e.prepareLogin(ctx, host)
+	if err != nil {
+		return nil, err
+	}
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", e.Address)
 	if err != nil {
 		return nil, err
 	}
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	secured, err := e.secure(ctx, conn)
+	secured, err := e.encrypt(ctx, conn, host)
+	if err == nil {
+		secured, err = logIn(secured)
+	}
 	if !stop() && (err == nil || errors.Is(err, net.ErrClosed)) {
 		err = context.Cause(ctx)
 	}
@@ -68,36 +78,31 @@ func (e Endpoint) Connect(ctx context.Context) (net.Conn, error) {
 	return secured, nil
 }
 
-func (e Endpoint) secure(ctx context.Context, conn net.Conn) (net.Conn, error) {
-	host, _, _ := net.SplitHostPort(e.Address)
-	if e.TLS != nil {
-		config := e.TLS.Clone()
-		if config.ServerName == "" {
-			config.ServerName = host
-		}
-		encrypted := tls.Client(conn, config)
-		if err := encrypted.HandshakeContext(ctx); err != nil {
-			return nil, explainHandshake(err)
-		}
-		conn = encrypted
-	}
-	if e.ServicePrincipal == "" {
+func (e Endpoint) encrypt(ctx context.Context, conn net.Conn, host string) (net.Conn, error) {
+	if e.TLS == nil {
 		return conn, nil
 	}
-	security, token, err := e.Login.Begin(ctx, kerberos.ForHost(e.ServicePrincipal, host))
-	if err != nil {
-		return nil, err
+	config := e.TLS.Clone()
+	config.ServerName = cmp.Or(config.ServerName, host)
+	encrypted := tls.Client(conn, config)
+	return encrypted, explainHandshake(encrypted.HandshakeContext(ctx))
+}
+
+func (e Endpoint) prepareLogin(ctx context.Context, host string) (func(net.Conn) (net.Conn, error), error) {
+	if e.ServicePrincipal == "" {
+		return func(conn net.Conn) (net.Conn, error) { return conn, nil }, nil
 	}
-	if err := negotiate(conn, security, token); err != nil {
+	security, token, err := e.Login.Begin(ctx, kerberos.ForHost(e.ServicePrincipal, host))
+	return func(conn net.Conn) (net.Conn, error) {
+		err := negotiate(conn, security, token)
 		if errors.Is(err, ErrLoginRefused) {
 			e.Login.Forget() // the ticket may be for a key that the server has replaced
 		}
-		return nil, err
-	}
-	if !security.Protects() {
-		return wire.InFrames(conn, nil), nil
-	}
-	return wire.InFrames(conn, security), nil
+		if !security.Protects() {
+			return wire.InFrames(conn, nil), err
+		}
+		return wire.InFrames(conn, security), err
+	}, err
 }
 
 func hungUp(err error) bool {

@@ -1,0 +1,202 @@
+package gateway
+
+import (
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	"pgregory.net/rapid"
+
+	wire "hms-operator.io/hms-operator/internal/thriftwire"
+)
+
+func TestACallPastALimitIsRefusedWithItsCause(t *testing.T) {
+	b := newBench(t, func(l *Limits) { l.MessageBytes, l.Depth = 100_000, 3 })
+	nested := func(levels int) (value wire.Value) {
+		for range levels {
+			value = fields(value).Value()
+		}
+		return value
+	}
+	exact := 100_000 - len(call("x", text(0)))
+	for _, test := range []struct {
+		raw   []byte
+		words string
+	}{
+		{call("x", text(exact+1)), "longer than 100000 bytes"},
+		{call("get_table", text(1), text(200_000))[:100], "longer than 100000 bytes"}, // at once, on the length alone
+		{call("x", nested(3)), "deeper than 3"},
+		{append(call("x")[:13], 99, 0, 1), "unknown type 99"},
+	} {
+		client := b.connect(t)
+		client.say(test.raw)
+		if answer, err := reader(client, false).ReadMessage(); err != nil || answer.Sequence != 7 || !strings.Contains(answer.Body.Get(1).Text(), test.words) {
+			t.Fatalf("want %q, have %q, %v", test.words, answer.Encode(), err)
+		}
+		client.hearsTheEnd()
+	}
+	b.wantCount(t, messageLimit, 3)
+	b.wantCount(t, malformed, 1)
+	if len(b.hive) > 0 {
+		t.Fatal("Hive was troubled")
+	}
+	p := b.pair(t)
+	for _, raw := range [][]byte{call("x", text(exact)), call("x", nested(2))} {
+		p.ask(raw)
+		p.answer(message("x", wire.Reply, fields(text(300_000), nested(10))))
+	}
+}
+
+func TestAFloodHarmsNoOtherClient(t *testing.T) {
+	b := newBench(t, func(l *Limits) { l.Connections = 50 })
+	old := b.pair(t)
+	for i := range 400 {
+		b.connect(t).say([][]byte{nil, call("x", text(1<<20))[:3000], step(wire.SASLStart, "GSSAPI")}[i%3])
+	}
+	b.wantCount(t, evicted, 401-50)
+	if open := testutil.ToFloat64(b.metrics.connections); len(b.hive) > 0 || open > 50 {
+		t.Fatalf("the flood holds %v connections, and %d of Hive's threads", open, len(b.hive))
+	}
+	b.pair(t)
+	old.exchange("still_here")
+	b.log.Lock()
+	defer b.log.Unlock()
+	if lines := strings.Count(b.log.String(), "\n"); lines > 100 {
+		t.Fatalf("the log has %d lines", lines)
+	}
+}
+
+func TestAFullGatewayCutsNoCall(t *testing.T) {
+	b := newBench(t, func(l *Limits) { l.Connections = 1 })
+	busy := b.pair(t)
+	busy.ask(call("slow"))
+	b.connect(t).hearsTheEnd()
+	b.wantCount(t, connectionLimit, 1)
+	busy.answer(reply("slow"))
+}
+
+func TestHalfSentCallsYieldTheirMemory(t *testing.T) {
+	b := newBench(t, func(l *Limits) { l.MessageBytes = 1 << 20 })
+	large := call("add_partitions", text(1_000_000))
+	free := func() int64 { b.memory.mutex.Lock(); defer b.memory.mutex.Unlock(); return b.memory.free }
+	all, stalled := free(), b.connect(t)
+	stalled.say(large[:900_000])
+	eventually(t, "the memory is taken", func() bool { return all-free() == 900_000/chunkSize })
+	p := b.pair(t)
+	p.ask(large)
+	p.answer(reply("add_partitions"))
+	stalled.hearsTheEnd()
+	eventually(t, "the memory is back", func() bool { return free() == all })
+}
+
+func TestStalledAndIdleClientsAreClosed(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, func(l *Limits) { l.ClientTimeout, l.IdleTimeout = time.Second, 2*time.Second })
+	slowCall, deaf, half, silent := b.pair(t), b.pair(t), b.connect(t), b.connect(t)
+	slowCall.ask(call("slow"))
+	deaf.ask(call("big"))
+	deaf.hive.say(message("big", wire.Reply, fields(text(32<<20))))
+	half.say(call("x")[:9])
+	half.hearsTheEnd()
+	silent.hearsTheEnd()
+	b.wantCount(t, slowClient, 2)
+	b.wantCount(t, idle, 1)
+	slowCall.answer(reply("slow"))
+}
+
+func TestAnOldConnectionEndsBetweenCalls(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, func(l *Limits) { l.Age = time.Second })
+	p := b.pair(t)
+	p.ask(call("slow"))
+	time.Sleep(1500 * time.Millisecond)
+	p.answer(reply("slow"))
+	p.client.hearsTheEnd()
+	b.wantCount(t, age, 1)
+}
+
+func TestADrainFinishesCallsAndCommits(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, func(l *Limits) { l.DrainDelay = 2 * time.Second })
+	quiet, slow, writer, sealed := b.pair(t), b.pair(t), b.pair(t), b.login(t, "GSSAPI", "choice")
+	secret := wire.Frame([]byte("\x05\x04 sealed"))
+	slow.ask(call("slow"))
+	sealed.ask(secret)
+	sealed.answer(secret[:6])
+	writer.exchange("lock")
+	b.stop()
+	late := b.pair(t)
+
+	quiet.client.hearsTheEnd()
+	late.client.hearsTheEnd()
+	if _, err := net.Dial("tcp", b.address); err == nil {
+		t.Fatal("the port is still open")
+	}
+	time.Sleep(2 * lull)
+	writer.exchange("alter_table")
+	writer.exchange("unlock")
+	slow.answer(reply("slow"))
+	sealed.answer(secret[6:])
+	for _, p := range []pair{writer, slow, sealed} {
+		p.client.hearsTheEnd()
+		_ = p.client.Close()
+	}
+	<-b.stopped
+	b.wantCount(t, drain, 5)
+}
+
+func TestADrainEndsAtItsTimeout(t *testing.T) {
+	b := newBench(t, func(l *Limits) { l.DrainTimeout = 100 * time.Millisecond })
+	p := b.pair(t)
+	p.ask(call("endless"))
+	b.stop()
+	p.client.hearsTheEnd()
+	<-b.stopped
+}
+
+func TestNoRuleCutsACallThatHiveHas(t *testing.T) {
+	now := time.Now()
+	moment := rapid.Custom(func(t *rapid.T) time.Time {
+		return now.Add(-rapid.SampledFrom([]time.Duration{0, lull, stale, lullGrace, lockGrace, time.Hour}).Draw(t, "ago"))
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		s := state{
+			phase: phase(rapid.IntRange(0, int(unanswered)).Draw(t, "phase")), proven: rapid.Bool().Draw(t, "proven"), blind: rapid.Bool().Draw(t, "blind"),
+			since: moment.Draw(t, "since"), lockedAt: moment.Draw(t, "locked"), retireAt: moment.Draw(t, "retired"), retireFor: drain,
+		}
+		switch why := DefaultLimits.verdict(s, now); {
+		case s.phase == serving && (why != "" || s.expendable(now, true) > 0):
+			t.Fatalf("a call is cut: %q", why)
+		case why == drain && (s.phase != waiting || s.blind && s.since.Equal(now)):
+			t.Fatal("a drain closes in mid-call")
+		case why == "" && s.phase == waiting && !s.blind && now.Sub(s.retireAt) >= lockGrace:
+			t.Fatal("a busy client holds a drain up")
+		}
+	})
+}
+
+func TestHiveIsRestartedOnlyWhenDead(t *testing.T) {
+	letters := map[rune]sign{'a': alive, 'c': closed, 's': silent, 'w': starting}
+	// One look a minute. X marks those that fail.
+	for signs, want := range map[string]string{
+		"cccccccca": ".........", // a long first start
+		"acca":      "....",      // a crash and a start
+		"acccccccc": "...XX....", // one restart, and then patience
+		"acwwcccca": ".........", // the launcher waits for the database
+		"assassa":   ".......",   // busy
+		"asssscccc": "...XX....", // wedged, restarted, slow to start
+	} {
+		var p pulse
+		have := []byte(strings.Repeat(".", len(signs)))
+		for minute, letter := range signs {
+			if p.dead(letters[letter], time.Unix(int64(minute)*60, 0)) {
+				have[minute] = 'X'
+			}
+		}
+		if string(have) != want {
+			t.Errorf("%s: %s, want %s", signs, have, want)
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package gateway
+
+import (
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// result is how a call ended.
+type result int
+
+const (
+	succeeded result = iota
+	declined         // with an exception that the call declares, such as NoSuchObject
+	failed           // with any other
+	cut
+)
+
+var resultLabels = [...]string{succeeded: "ok", declined: "exception", failed: "error", cut: "cut"}
+
+// maxCallNames is well above the 300 or so calls of Hive 4.
+const maxCallNames = 512
+
+var callName = regexp.MustCompile(`^\w{1,80}$`)
+
+type metrics struct {
+	connections, inFlight prometheus.Gauge
+	connectionEvents      map[reason]prometheus.Counter
+	calls                 *prometheus.CounterVec
+	durations             *prometheus.HistogramVec
+
+	mutex  sync.Mutex
+	byName map[string]*callMetrics
+	other  *callMetrics
+}
+
+type callMetrics struct {
+	results  [len(resultLabels)]prometheus.Counter
+	duration prometheus.Observer
+}
+
+func newMetrics(registry prometheus.Registerer) *metrics {
+	factory := promauto.With(registry)
+	m := &metrics{
+		connections: factory.NewGauge(prometheus.GaugeOpts{Name: "hms_gateway_connections", Help: "Open connections of clients."}),
+		inFlight:    factory.NewGauge(prometheus.GaugeOpts{Name: "hms_gateway_calls_in_flight", Help: "Calls that Hive has and has not finished answering."}),
+		calls:       factory.NewCounterVec(prometheus.CounterOpts{Name: "hms_gateway_calls_total", Help: "Calls passed to Hive."}, []string{"call", "result"}),
+		durations: factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "hms_gateway_call_duration_seconds", Help: "Time from a call's last byte to its reply's.",
+			Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 120},
+		}, []string{"call"}),
+		connectionEvents: map[reason]prometheus.Counter{},
+		byName:           map[string]*callMetrics{},
+	}
+	count := func(name, help string, reasons ...reason) {
+		counters := factory.NewCounterVec(prometheus.CounterOpts{Name: "hms_gateway_connections_" + name + "_total", Help: help}, []string{"reason"})
+		for _, why := range reasons {
+			m.connectionEvents[why] = counters.WithLabelValues(string(why))
+		}
+	}
+	count("closed", "Connections closed to move their clients or to make room.", idle, age, drain, evicted)
+	count("refused", "Connections ended for a fault or a limit.", connectionLimit, messageLimit, malformed, slowClient, badHandshake, badLogin, noUpstream)
+	count("passed_through", "Connections whose calls cannot be read, translated or counted.", protectedSASL, otherProtocol)
+	m.other = m.newCall("other")
+	return m
+}
+
+// newCall starts every result at zero, so that a rate sees the first failure.
+func (m *metrics) newCall(name string) *callMetrics {
+	call := &callMetrics{duration: m.durations.WithLabelValues(name)}
+	for i, label := range resultLabels {
+		call.results[i] = m.calls.WithLabelValues(name, label)
+	}
+	return call
+}
+
+// observe gives a name its own series only once Hive has shown that it knows the call.
+func (m *metrics) observe(name string, known bool, how result, took time.Duration) {
+	m.mutex.Lock()
+	call := m.byName[name]
+	if call == nil {
+		if call = m.other; known && len(m.byName) < maxCallNames && callName.MatchString(name) {
+			call = m.newCall(name)
+			m.byName[name] = call
+		}
+	}
+	m.mutex.Unlock()
+	call.results[how].Inc()
+	call.duration.Observe(took.Seconds())
+}

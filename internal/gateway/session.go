@@ -1,0 +1,202 @@
+package gateway
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	wire "hms-operator.io/hms-operator/internal/thriftwire"
+)
+
+const lingerTime = 2 * time.Second
+
+// session is one client's connection.
+type session struct {
+	*Gateway
+	host   string
+	socket net.Conn
+	// client is the socket, or TLS on it. hive is nil until there is something whole to send.
+	client, hive net.Conn
+	call         spool
+	ctx          context.Context
+	cancel       context.CancelFunc
+
+	mutex sync.Mutex
+	state state
+}
+
+// ending is the gateway's own decision to end a session.
+type ending struct {
+	reason reason
+	error
+}
+
+func (g *Gateway) newSession(socket net.Conn) *session {
+	now := time.Now()
+	s := &session{Gateway: g, socket: socket, client: socket, state: state{since: now, retireAt: g.Limits.retirement(now), retireFor: age}}
+	s.host, _, _ = net.SplitHostPort(socket.RemoteAddr().String())
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.call.owner = s
+	return s
+}
+
+func (s *session) run() {
+	defer s.sessions.remove(s)
+	err := s.serve()
+	s.call.release()
+	if end, chosen := errors.AsType[ending](err); chosen && s.ctx.Err() == nil {
+		s.record(end.reason, end.error)
+		s.linger()
+	}
+	s.closeIf(func(state) reason { return hungUp })
+}
+
+func (s *session) serve() error {
+	if s.TLS != nil {
+		if err := s.handshake(); err != nil {
+			return err
+		}
+	}
+	calls := s.callReader(s.client)
+	first, err := calls.Peek(1)
+	if err != nil {
+		return err
+	}
+	s.enter(receiving)
+	if wire.SASLStatus(first[0]) == wire.SASLStart {
+		return s.serveSASL(calls)
+	}
+	if _, err := calls.PeekHeader(); errors.Is(err, wire.ErrOtherProtocol) {
+		return s.splice(calls.Rest(), otherProtocol)
+	}
+	return (&relay{session: s, calls: calls}).run()
+}
+
+func (s *session) handshake() error {
+	s.enter(receiving)
+	encrypted := tls.Server(s.socket, s.TLS)
+	err := encrypted.HandshakeContext(s.ctx)
+	if err == nil {
+		s.client = encrypted
+		s.enter(waiting)
+		return nil
+	}
+	if errors.Is(err, io.EOF) {
+		return err // a load balancer's check of the port
+	}
+	if plain, _ := errors.AsType[tls.RecordHeaderError](err); plain.Conn != nil {
+		// An alert, from which a client can tell that it needs TLS.
+		_, _ = s.socket.Write([]byte{21, 3, 3, 0, 2, 2, 10})
+	}
+	return ending{badHandshake, err}
+}
+
+func (s *session) callReader(source io.Reader) *wire.Reader {
+	return wire.Limits{Bytes: s.Limits.MessageBytes, Depth: s.Limits.Depth, Buffer: callBuffer}.NewReader(source)
+}
+
+// dial takes one of Hive's threads, which is why it waits for a whole call.
+func (s *session) dial() error {
+	if s.hive != nil {
+		return nil
+	}
+	hive, err := s.Upstream.Connect(s.ctx)
+	if err != nil {
+		return ending{noUpstream, err}
+	}
+	s.hive = hive
+	context.AfterFunc(s.ctx, func() { _ = hive.Close() })
+	// Hive sees every client as loopback, so this line is the record of who connected.
+	s.arrivals.write("client connected", "client", s.socket.RemoteAddr().String(), "seenByHiveAs", hive.LocalAddr().String())
+	return nil
+}
+
+// forward sends what the spool holds to Hive.
+func (s *session) forward() error {
+	defer s.call.release()
+	if err := s.dial(); err != nil {
+		return err
+	}
+	if err := s.hive.SetWriteDeadline(time.Now().Add(s.Limits.ClientTimeout)); err != nil {
+		return err
+	}
+	return s.call.writeTo(s.hive)
+}
+
+// linger lets the client read our last bytes, which a close with unread input would discard.
+func (s *session) linger() {
+	s.enter(receiving)
+	_ = s.socket.SetDeadline(time.Now().Add(lingerTime))
+	closeWrite(s.client)
+	_, _ = io.Copy(io.Discard, s.socket)
+}
+
+func closeWrite(conn net.Conn) {
+	if half, can := conn.(interface{ CloseWrite() error }); can {
+		_ = half.CloseWrite()
+	}
+}
+
+func (s *session) current() state {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.state
+}
+
+func (s *session) update(edit func(*state)) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	edit(&s.state)
+}
+
+func (s *session) enter(next phase) {
+	s.update(func(state *state) { state.phase, state.since = next, time.Now() })
+}
+
+// closeIf closes the session if decide gives a reason, and reports whether it is closed.
+// The state cannot change meanwhile, so a call is either served or never reaches Hive.
+func (s *session) closeIf(decide func(state) reason) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.ctx.Err() != nil {
+		return true
+	}
+	why := decide(s.state)
+	if why == "" {
+		return false
+	}
+	s.cancel()
+	s.record(why, nil)
+	_ = s.socket.Close()
+	return true
+}
+
+func (s *session) record(why reason, err error) {
+	if counter, counted := s.metrics.connectionEvents[why]; counted {
+		counter.Inc()
+	}
+	if advice, worthALine := advice[why]; worthALine {
+		attributes := []any{"client", s.socket.RemoteAddr().String(), "reason", why}
+		if err != nil {
+			attributes = append(attributes, "error", err)
+		}
+		s.failures.write(advice, attributes...)
+	}
+}
+
+var advice = map[reason]string{
+	evicted:         "closed a quiet connection to make room; see --max-connections and --max-message-size",
+	connectionLimit: "refused a client, as every connection is busy; add replicas, or raise --max-connections",
+	messageLimit:    "refused a call; see --max-message-size and --max-depth",
+	malformed:       "refused a call that is not valid Thrift",
+	slowClient:      "closed a connection that stalled in mid-call; see --client-timeout",
+	badHandshake:    "refused a client that failed the TLS handshake",
+	badLogin:        "a SASL login failed",
+	noUpstream:      "cannot reach Hive",
+	protectedSASL:   "passing a signed or sealed stream through, with no translation",
+	otherProtocol:   "passing an unknown protocol through, with no translation",
+}
