@@ -82,6 +82,9 @@ func (r *Readiness) diagnose(ctx context.Context, pingErr error) *podlog.Cause {
 		ctx, cancel := context.WithTimeout(ctx, diagnoseTimeout)
 		defer cancel()
 		_, err := r.Database.ReadSchema(ctx)
+		if err == nil {
+			err = r.Database.CheckWritable(ctx)
+		}
 		if r.databaseDown.Store(err != nil); err != nil {
 			fault := r.Database.Explain(err)
 			return &podlog.Cause{Reason: fault.Reason, Message: fault.Message}

@@ -32,8 +32,8 @@ func (s *session) serveSASL(calls *wire.Reader) error {
 		return err
 	}
 	s.enter(receiving)
-	// Kerberos puts a header of its own before what it signs or seals.
-	if !readable || !bytes.HasSuffix(start, []byte{0x80, 0x01}) {
+	// Kerberos puts a header of its own before what it signs or seals, so no such frame is tiny.
+	if plain := bytes.HasSuffix(start, []byte{0x80, 0x01}) || binary.BigEndian.Uint32(start) < 2; !readable || !plain {
 		return s.splice(calls.Rest(), protectedSASL)
 	}
 	frames := &wire.Unframer{Source: calls.Rest(), MaxBytes: s.Limits.MessageBytes}

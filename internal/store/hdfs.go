@@ -28,6 +28,11 @@ type hdfsCluster struct {
 }
 
 func newHDFS(authority string, login *kerberos.Login, timeout time.Duration) (bucket, error) {
+	cluster, err := newHDFSCluster(authority, login, timeout)
+	return fileSystem{openFile: cluster.open}, err
+}
+
+func newHDFSCluster(authority string, login *kerberos.Login, timeout time.Duration) (*hdfsCluster, error) {
 	conf, err := hadoopconf.LoadFromEnvironment()
 	if err != nil {
 		return nil, fmt.Errorf("reading the Hadoop configuration: %w", err)
@@ -42,7 +47,7 @@ func newHDFS(authority string, login *kerberos.Login, timeout time.Duration) (bu
 	dial := (&net.Dialer{Timeout: timeout}).DialContext
 	options.NamenodeDialFunc, options.DatanodeDialFunc = dial, dial
 	options.NamenodeReadTimeout, options.NamenodeWriteTimeout = timeout, timeout
-	return fileSystem{openFile: (&hdfsCluster{options: options, login: login, timeout: timeout}).open}, nil
+	return &hdfsCluster{options: options, login: login, timeout: timeout}, nil
 }
 
 func nameNodes(conf hadoopconf.HadoopConf, authority string) []string {

@@ -22,8 +22,11 @@ type HDFS struct {
 	NameNode, DataNode Daemon
 }
 
-// HDFS starts an empty file system.
-func (r *Rig) HDFS() (*HDFS, error) {
+// HDFS starts an empty file system on loopback.
+func (r *Rig) HDFS() (*HDFS, error) { return r.HDFSOn(loopback) }
+
+// HDFSOn starts one that serves its clients on an IP address.
+func (r *Rig) HDFSOn(host string) (*HDFS, error) {
 	dir, err := r.newFolder("hdfs")
 	if err != nil {
 		return nil, err
@@ -32,14 +35,14 @@ func (r *Rig) HDFS() (*HDFS, error) {
 	if err != nil {
 		return nil, err
 	}
-	j, err := hdfsJVM(dir, ports)
+	j, err := hdfsJVM(dir, host, ports)
 	if err != nil {
 		return nil, err
 	}
 	if err := runProcess(j.command(hdfsServers+"namenode.NameNode", "-format"), filepath.Join(dir, "format.log")); err != nil {
 		return nil, err
 	}
-	address := hostPort(loopback, ports[0])
+	address := hostPort(host, ports[0])
 	nameNode, err := r.startHDFSDaemon(j, "namenode.NameNode", acceptsConnections(address))
 	if err != nil {
 		return nil, err
@@ -48,7 +51,7 @@ func (r *Rig) HDFS() (*HDFS, error) {
 	return &HDFS{Addr: address, URI: "hdfs://" + address, NameNode: nameNode, DataNode: dataNode}, err
 }
 
-func hdfsJVM(dir string, ports []int) (*jvm, error) {
+func hdfsJVM(dir, host string, ports []int) (*jvm, error) {
 	hadoop, err := Tool("hadoop")
 	if err != nil {
 		return nil, err
@@ -75,12 +78,12 @@ func hdfsJVM(dir string, ports []int) (*jvm, error) {
 			"log4j.appender.console=org.apache.log4j.ConsoleAppender\n" +
 			"log4j.appender.console.layout=org.apache.log4j.SimpleLayout\n",
 		filepath.Join(dir, "hdfs-site.xml"): siteXML(map[string]string{
-			"fs.defaultFS":                    "hdfs://" + hostPort(loopback, ports[0]),
+			"fs.defaultFS":                    "hdfs://" + hostPort(host, ports[0]),
 			"dfs.namenode.http-address":       hostPort(loopback, ports[1]),
-			"dfs.datanode.address":            hostPort(loopback, ports[2]),
+			"dfs.datanode.address":            hostPort(host, ports[2]),
 			"dfs.datanode.ipc.address":        hostPort(loopback, ports[3]),
 			"dfs.datanode.http.address":       hostPort(loopback, ports[4]),
-			"dfs.datanode.hostname":           loopback,
+			"dfs.datanode.hostname":           host,
 			"hadoop.tmp.dir":                  dir,
 			"dfs.replication":                 "1",
 			"dfs.permissions.enabled":         "false",

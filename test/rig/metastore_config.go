@@ -14,12 +14,12 @@ const (
 // lose to a caller's metastore.* twin.
 func metastoreProperties(dir string, options MetastoreOptions) map[string]string {
 	properties := map[string]string{
-		warehouseProperty:                           "file:" + filepath.Join(dir, "warehouse"),
-		"hadoop.tmp.dir":                            dir,
-		"hive.metastore.thrift.bind.host":           loopback,
-		"hive.metastore.server.min.threads":         "4",
-		"metastore.task.threads.always":             metastorePackage + "events.EventCleanerTask", // has no twin in 3.x
-		"hive.metastore.metadata.transformer.class": " ",
+		warehouseProperty:                      "file:" + filepath.Join(dir, "warehouse"),
+		"hadoop.tmp.dir":                       dir,
+		"hive.metastore.thrift.bind.host":      loopback,
+		"hive.metastore.server.min.threads":    "4",
+		"metastore.task.threads.always":        metastorePackage + "events.EventCleanerTask", // has no twin in 3.x
+		"metastore.metadata.transformer.class": " ",                                          // has no twin
 	}
 	if options.Version != "2.3.10" {
 		properties["hive.metastore.expression.proxy"] = metastorePackage + "DefaultPartitionExpressionProxy"
