@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -25,6 +27,10 @@ func Manager() *cobra.Command {
 		Short: "Run the operator",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			// The heap is mostly the cache, which Go's default would double.
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(40)
+			}
 			log := logr.FromSlogHandler(serverLog().Handler())
 			ctrl.SetLogger(log)
 			klog.SetLogger(log)

@@ -25,6 +25,8 @@ var (
 )
 
 const (
+	// ownMemory leaves out the pages of the program's file, which the kernel shares between processes and can drop.
+	ownMemory   = "RssAnon"
 	memoryLimit = 100e6
 	// noise is how much a Go program's resident memory moves by itself.
 	noise = 1.1
@@ -72,15 +74,16 @@ func measureManager(work string) (converged time.Duration, children []client.Obj
 	time.Sleep(*quiet)
 	_, later := m.requests()
 	row(fmt.Sprintf("%s, writes in %s", work, *quiet), fmt.Sprint(later-writes), "", "", "0", later == writes)
-	alone := m.memory("VmRSS")
-	row(work+", memory", megabytes(alone), "", "peak "+megabytes(m.memory("VmHWM")), "under 100 MB", alone < memoryLimit)
+	alone, resident := m.memory(ownMemory), m.memory("VmRSS")
+	row(work+", own memory ("+ownMemory+")", megabytes(alone), "", "", "under 100 MB", alone < memoryLimit)
+	row("With the mapped pages of the program's file (VmRSS)", megabytes(resident), "", "peak "+megabytes(m.memory("VmHWM")), "under 100 MB", resident < memoryLimit)
 
 	log.Printf("making %d unrelated Secrets and pods", *unrelated)
 	c.createUnrelated()
 	crowded := func(when string) {
 		m.awaitIdle()
-		now := m.memory("VmRSS")
-		row(fmt.Sprintf("Memory %s %d unrelated Secrets and as many pods", when, *unrelated), megabytes(now), "without them: "+megabytes(alone),
+		now := m.memory(ownMemory)
+		row(fmt.Sprintf("Own memory %s %d unrelated Secrets and as many pods", when, *unrelated), megabytes(now), "without them: "+megabytes(alone),
 			fmt.Sprintf("%.2f times as much", now/alone), fmt.Sprintf("under 100 MB, and at most %g", noise), now < memoryLimit && now <= noise*alone)
 	}
 	crowded("after adding")
