@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"hms-operator.io/hms-operator/internal/catalog"
+	"hms-operator.io/hms-operator/internal/doctor"
+	"hms-operator.io/hms-operator/internal/podlog"
+)
+
+type doctorFlags struct {
+	metastore metastoreFlags
+	database  databaseFlags
+	store     storeFlags
+	options   doctor.Options
+}
+
+// Doctor says why a metastore fails or is slow.
+func Doctor() *cobra.Command {
+	var f doctorFlags
+	var output string
+	var inPod bool
+	command := &cobra.Command{
+		Use:   "doctor [TABLE_GLOB...]",
+		Short: "Say why a metastore is failing or slow, and what to do",
+		Long: `Checks a metastore, its database, Kerberos, its store, the network and its tables. A check that
+fails skips those that depend on it, so the root cause stands alone.
+
+It changes nothing unless --try-write is given, and ends within --timeout (1m) even if everything hangs.
+With no glob it takes the whole catalog. S3 takes the usual AWS_* variables and files.
+Exit status: 0 no check failed, 1 it could not run, 3 a check failed.`,
+		Example: `  hms-operator doctor --metastore thrift://hms:9083
+  HMS_DATABASE_PASSWORD=... hms-operator doctor --metastore thrift://hms:9083 --database-url mysql://hive@db:3306/metastore
+  hms-operator doctor explain < fe.log`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(command *cobra.Command, globs []string) error {
+			f.options.Managed = inPod
+			report, err := f.run(command.Context(), globs)
+			switch {
+			case inPod && err != nil:
+				return podFailure(err, "CannotRun")
+			case inPod:
+				return podlog.WriteResult(os.Stdout, report)
+			case err != nil:
+				return err
+			}
+			return finishDiagnosis(command.OutOrStdout(), report, output)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	f.metastore.register(flags)
+	f.database.register(flags, "to check the database too")
+	f.store.register(flags)
+	flags.StringVar(&f.options.Warehouse, "warehouse", "", "warehouse to check (default the metastore's own)")
+	registerExamination(flags, &f.options)
+	flags.VarP(oneOf(&output, "table", "json"), "output", "o", "form of the report")
+	flags.BoolVar(&inPod, "in-pod", false, "log the report for the kubectl plugin")
+	for _, name := range []string{"in-pod", "store-timeout"} {
+		flags.Lookup(name).Hidden = true
+	}
+	command.AddCommand(doctorExplain())
+	return command
+}
+
+// registerExamination adds the flags that the kubectl plugin has too.
+func registerExamination(flags *pflag.FlagSet, options *doctor.Options) {
+	flags.DurationVar(&options.Timeout, "timeout", doctor.DefaultTimeout, "the longest that the checks take")
+	flags.StringVar(&options.Catalog.Catalog, "catalog", catalog.DefaultCatalog, "Hive catalog")
+	flags.DurationVar(&options.CacheTTL, "cache-ttl", 0, "how long an engine caches metadata; warns of tables that changed more recently")
+	flags.BoolVar(&options.Notifications, "notifications", false, "an engine follows the notification log, so fail if it cannot")
+	flags.StringVar(&options.HiveVersion, "hive-version", "", "release of Hive to hold the schema against while the metastore is down")
+	flags.IntVar(&options.S3AConnections, "s3a-connections", 0, "fs.s3a.connection.maximum (default from $HADOOP_CONF_DIR)")
+	flags.IntVar(&options.S3AThreads, "s3a-threads", 0, "threads that share the S3A pool (default fs.s3a.threads.max from $HADOOP_CONF_DIR)")
+	flags.BoolVar(&options.TryWrite, "try-write", false, "write one small file to the warehouse, and delete it")
+}
+
+func validateExamination(options *doctor.Options, globs []string) (err error) {
+	if options.Tables, err = catalog.Select(globs...); err != nil {
+		return err
+	}
+	return options.Validate()
+}
+
+func (f *doctorFlags) run(ctx context.Context, globs []string) (report *doctor.Report, err error) {
+	options := f.options
+	if err := validateExamination(&options, globs); err != nil {
+		return nil, err
+	}
+	if options.Metastore, err = f.metastore.endpoint(); err != nil {
+		return nil, err
+	}
+	if options.Database, err = f.database.config(); err != nil {
+		return nil, err
+	}
+	if options.Files, err = f.store.open(options.Metastore.Login); err != nil {
+		return nil, err
+	}
+	if report = doctor.Run(ctx, options); ctx.Err() != nil {
+		return nil, errors.New("interrupted")
+	}
+	return report, nil
+}
+
+// finishDiagnosis prints the report, and gives the exit status.
+func finishDiagnosis(out io.Writer, report *doctor.Report, format string) error {
+	if err := printAs(out, format, report, func(page reportPage) { page.diagnosis(report) }); err != nil {
+		return fmt.Errorf("printing the report: %w", err)
+	}
+	if report.Summary.Fail > 0 {
+		return exitStatus(ExitStillWrong)
+	}
+	return nil
+}

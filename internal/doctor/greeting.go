@@ -1,0 +1,210 @@
+package doctor
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"os"
+	"syscall"
+	"time"
+
+	"hms-operator.io/hms-operator/internal/kerberos"
+	wire "hms-operator.io/hms-operator/internal/thriftwire"
+)
+
+// usualService is tried when a server wants Kerberos, there are credentials, and no flag names it.
+const usualService = "hive/_HOST"
+
+// hello reads no database. Thrift skips the field that it does not know, and the line ends in
+// it make an HTTP server answer instead of waiting for more.
+var hello = wire.Message{
+	Header: wire.Header{Name: "getVersion", Type: wire.Call, Sequence: 1},
+	Body:   wire.Struct{{ID: 1, Value: wire.String("\r\n\r\n")}},
+}.Encode()
+
+// voice is what a server's first bytes show it to be.
+type voice int
+
+const (
+	silent voice = iota
+	hangsUp
+	dropsAll // hangs up even before it is spoken to
+	speaksThrift
+	speaksSASL
+	speaksTLS
+	speaksOther
+)
+
+type greeting struct {
+	voice voice
+	said  []byte
+	took  time.Duration
+}
+
+func recognize(said []byte, err error) voice {
+	switch {
+	case bytes.HasPrefix(said, []byte{0x80, 0x01}):
+		return speaksThrift
+	case bytes.HasPrefix(said, []byte{byte(wire.SASLError), 0, 0}), bytes.HasPrefix(said, []byte{byte(wire.SASLBad), 0, 0}):
+		return speaksSASL
+	case bytes.HasPrefix(said, []byte{0x15, 0x03}): // an alert
+		return speaksTLS
+	case len(said) > 0:
+		return speaksOther
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return silent
+	default:
+		return hangsUp
+	}
+}
+
+// greet sends some bytes, hears the start of the answer, and closes the connection.
+func greet(conn net.Conn, message []byte, wait time.Duration) greeting {
+	defer conn.Close()
+	started, said := time.Now(), make([]byte, 256)
+	_ = conn.SetDeadline(started.Add(wait))
+	_, _ = conn.Write(message) // the read tells how it went
+	var n int
+	var err error
+	for n < 3 && err == nil {
+		var more int
+		more, err = conn.Read(said[n:])
+		n += more
+	}
+	return greeting{recognize(said[:n], err), said[:n], time.Since(started)}
+}
+
+func (e *exam) dial(ctx context.Context, address string) (net.Conn, error) {
+	return (&net.Dialer{Timeout: e.patience}).DialContext(ctx, "tcp", address)
+}
+
+func (e *exam) checkConnect(ctx context.Context) Check {
+	started := time.Now()
+	conn, err := e.dial(ctx, e.Metastore.Address)
+	if err != nil {
+		return judgeDial(e.Metastore.Address, err, e.patience)
+	}
+	// It is kept, because a full Hive 3 lets each new connection wait for 20 seconds in turn.
+	e.firstConn = conn
+	took := time.Since(started)
+	return pass("connected to %s in %s", conn.RemoteAddr(), rounded(took)).timed("connect", took)
+}
+
+func judgeDial(address string, err error, waited time.Duration) Check {
+	lookup, isDNS := errors.AsType[*net.DNSError](err)
+	switch {
+	case isDNS:
+		return fail(DNSFailure, "DNS does not resolve %s: %s", lookup.Name, quote(lookup.Err))
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return fail(ConnectionRefused, "connection refused: nothing listens on %s", address)
+	case isTimeout(err):
+		return fail(HostUnreachable, "the connection to %s timed out after %s: the packets are dropped", address, rounded(waited))
+	default:
+		return fail(HostUnreachable, "cannot connect: %s", quote(err))
+	}
+}
+
+func isTimeout(err error) bool {
+	timeout, ok := errors.AsType[net.Error](err)
+	return ok && timeout.Timeout() || errors.Is(err, context.DeadlineExceeded)
+}
+
+func (e *exam) handshake(ctx context.Context, conn net.Conn, config *tls.Config) (*tls.Conn, error) {
+	ctx, cancel := e.wait(ctx)
+	defer cancel()
+	config = config.Clone()
+	config.ServerName, _, _ = net.SplitHostPort(e.Metastore.Address)
+	encrypted := tls.Client(conn, config)
+	return encrypted, encrypted.HandshakeContext(ctx)
+}
+
+func isUntrusted(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted
+}
+
+func (e *exam) checkProtocol(ctx context.Context) Check {
+	conn, over := e.firstConn, ""
+	var tlsErr error
+	if e.Metastore.TLS != nil {
+		encrypted, err := e.handshake(ctx, conn, e.Metastore.TLS)
+		if tlsErr = err; err == nil {
+			conn, over = encrypted, " over TLS"
+		} else if _ = conn.Close(); isUntrusted(err) {
+			return fail(TLSFailed, "the metastore's certificate is not trusted: %s", quote(err))
+		} else if conn, err = e.dial(ctx, e.Metastore.Address); err != nil {
+			return judgeDial(e.Metastore.Address, err, e.patience)
+		}
+	}
+	heard := greet(conn, hello, e.patience*5/2)
+	if heard.voice == hangsUp {
+		heard.voice = e.whyHungUp(ctx, heard, over != "")
+	}
+	if heard.voice == speaksSASL && e.endpoint.ServicePrincipal == "" && (e.Metastore.Login.Keytab != "" || kerberos.HasTicketCache()) {
+		e.endpoint.ServicePrincipal = usualService
+	}
+	check := judgeGreeting(heard, tlsErr, e.endpoint.ServicePrincipal != "", e.patience)
+	if e.greeted = check.Status == Pass; e.greeted {
+		check.Evidence += over
+	}
+	return check
+}
+
+// whyHungUp tells a server that has no thread to spare from one that did not like what it heard.
+func (e *exam) whyHungUp(ctx context.Context, heard greeting, overTLS bool) voice {
+	if overTLS || heard.took > e.patience {
+		return dropsAll
+	}
+	conn, err := e.dial(ctx, e.Metastore.Address)
+	if err != nil || greet(conn, nil, e.patience/4).voice == hangsUp {
+		return dropsAll
+	}
+	if conn, err = e.dial(ctx, e.Metastore.Address); err != nil {
+		return hangsUp
+	}
+	if again := greet(conn, hello, e.patience/2); again.voice != hangsUp {
+		return again.voice // a thread has come free
+	}
+	if conn, err = e.dial(ctx, e.Metastore.Address); err != nil {
+		return hangsUp
+	}
+	defer conn.Close()
+	if _, err := e.handshake(ctx, conn, &tls.Config{MinVersion: tls.VersionTLS12}); err == nil || isUntrusted(err) {
+		return speaksTLS
+	}
+	return hangsUp
+}
+
+// judgeGreeting takes the answer to a plain call. If tlsErr is set, TLS was asked for and failed so.
+func judgeGreeting(heard greeting, tlsErr error, withKerberos bool, patience time.Duration) Check {
+	const symptom = `Java clients log "set_ugi() not successful"`
+	switch {
+	case heard.voice == silent:
+		return fail(NoAnswer, "the port accepts a connection and then stays silent: a call that needs no database timed out after %s", rounded(heard.took))
+	case heard.voice == dropsAll:
+		return fail(WorkersExhausted, "the server accepts a connection and drops it unanswered, after %s, as Hive does when every worker thread is taken. "+
+			"A proxy with no server behind it does the same", rounded(heard.took))
+	case heard.voice == speaksOther:
+		return fail(NotThrift, "the answer is not Thrift: it starts with %q", first(heard.said, 40))
+	case heard.voice == hangsUp:
+		return fail(NotThrift, "the server is not Thrift: it waits for a client to speak, and hangs up on a Thrift call")
+	case heard.voice == speaksTLS && tlsErr != nil:
+		return fail(TLSFailed, "the TLS handshake failed: %s", quote(tlsErr))
+	case heard.voice == speaksTLS:
+		return fail(TLSRequired, "the server wants TLS, and the call was plain; %s", symptom)
+	case tlsErr != nil:
+		return fail(TLSUnexpected, "the server answers plain calls, and not TLS")
+	case heard.voice == speaksSASL && !withKerberos:
+		return fail(SASLRequired, "the server wants SASL (Kerberos), and the call was plain; %s", symptom)
+	case heard.voice == speaksSASL:
+		return pass("the server asks for SASL")
+	case withKerberos:
+		return fail(SASLUnexpected, "the server answers plain calls, and does not speak SASL (Kerberos)")
+	case heard.took > patience:
+		return fail(SlowCalls, "a call that needs no database is slow: it took %s", rounded(heard.took))
+	default:
+		return pass("the server speaks Thrift")
+	}
+}

@@ -1,0 +1,124 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"hms-operator.io/hms-operator/internal/catalog"
+	"hms-operator.io/hms-operator/internal/catalog/thrift"
+)
+
+const (
+	tablesPerCall = 50
+	// These leave most of a struggling server to its users.
+	metastoreCallsAtOnce = 4
+	storeCallsAtOnce     = 16
+)
+
+// inventory is as much of the catalog as there was time to read.
+type inventory struct {
+	tables []thrift.Survey
+	total  int
+	// listed is set once the tables were listed without fault.
+	listed bool
+}
+
+// coverage says how many of the things were looked at.
+func coverage(reached, total int, noun string) string {
+	if reached < total {
+		return fmt.Sprintf("%d of %s (for the rest, raise --timeout or name tables)", reached, count(total, noun))
+	}
+	return count(total, noun)
+}
+
+// each works on the items until ctx ends, and returns how many it finished. The first error that
+// is not the end of the time stops it.
+func each[Item any](ctx context.Context, atOnce int, items []Item, work func(context.Context, Item) error) (finished int, err error) {
+	var mutex sync.Mutex
+	group, working := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for _, item := range items {
+		if working.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			err := work(working, item)
+			mutex.Lock()
+			defer mutex.Unlock()
+			if err == nil {
+				finished++
+			} else if expired(ctx) {
+				return nil
+			}
+			return err
+		})
+	}
+	err = group.Wait()
+	return finished, err
+}
+
+// gathered is a list that several goroutines add to.
+type gathered[Item any] struct {
+	mutex sync.Mutex
+	items []Item
+}
+
+func (g *gathered[Item]) add(items ...Item) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.items = append(g.items, items...)
+}
+
+func byName(a, b catalog.Name) int {
+	return cmp.Or(cmp.Compare(a.Database, b.Database), cmp.Compare(a.Table, b.Table))
+}
+
+func (e *exam) checkTables(ctx context.Context) Check {
+	ctx, cancel := share(ctx, 0.35)
+	defer cancel()
+	names, err := e.served.TableNames(ctx, e.Tables)
+	switch unmatched := e.Tables.Unmatched(); {
+	case expired(ctx):
+		return fail(SlowCalls, "listing the tables' names is slow: it timed out").fix("%s %s", SlowCalls.Fix(), OutOfTime.Fix())
+	case err != nil:
+		return unexpected("listing the tables", err)
+	case len(unmatched) > 0 && !slices.Equal(unmatched, []string{"*.*"}):
+		return fail(NoSuchTable, "no table matches %q", strings.Join(unmatched, ", "))
+	}
+	var batches [][]catalog.Name
+	for _, inDatabase := range names {
+		e.inventory.total += len(inDatabase)
+		batches = slices.AppendSeq(batches, slices.Chunk(inDatabase, tablesPerCall))
+	}
+	var tables gathered[thrift.Survey]
+	var unreadable gathered[string]
+	var read func(context.Context, []catalog.Name) error
+	read = func(ctx context.Context, batch []catalog.Name) error {
+		found, err := e.served.Survey(ctx, batch)
+		switch {
+		case !isServerError(err):
+			tables.add(found...)
+			return err
+		case len(batch) == 1:
+			unreadable.add(fmt.Sprintf("%s: %s", batch[0], quote(err)))
+			return nil
+		default: // one bad table fails its whole batch
+			return cmp.Or(read(ctx, batch[:len(batch)/2]), read(ctx, batch[len(batch)/2:]))
+		}
+	}
+	if _, err := each(ctx, metastoreCallsAtOnce, batches, read); err != nil {
+		return unexpected("reading the tables", err)
+	}
+	slices.SortFunc(tables.items, func(a, b thrift.Survey) int { return byName(a.Name, b.Name) })
+	e.inventory.tables, e.inventory.listed = tables.items, true
+	if slices.Sort(unreadable.items); len(unreadable.items) > 0 {
+		return warn(TableUnreadable, "the metastore lists %s that it cannot return", count(len(unreadable.items), "table")).list(unreadable.items)
+	}
+	return pass("read %s", coverage(len(tables.items), e.inventory.total, "table")).measure("tables", float64(len(tables.items)))
+}

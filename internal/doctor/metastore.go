@@ -1,0 +1,190 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	wire "hms-operator.io/hms-operator/internal/thriftwire"
+)
+
+const (
+	// spareWorkers covers the connections that the later checks hold at once.
+	spareWorkers = 8
+	callSamples  = 5
+	slowCall     = 500 * time.Millisecond
+)
+
+func isServerError(err error) bool {
+	_, answered := errors.AsType[*wire.ServerError](err)
+	return answered
+}
+
+// openSession connects as a client does, and asks for the version, which reads no database.
+func (e *exam) openSession(ctx context.Context) (*wire.Client, string, error) {
+	client, err := e.endpoint.Dial(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	version, err := client.Call(ctx, "getVersion")
+	if err != nil {
+		return nil, "", errors.Join(err, client.Close())
+	}
+	return client, version.Text(), nil
+}
+
+func (e *exam) checkSession(ctx context.Context) Check {
+	if e.endpoint.ServicePrincipal != "" && !e.accepted {
+		return blockedBy("kerberos.service")
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*e.patience)
+	defer cancel()
+	client, version, err := e.openSession(ctx)
+	switch {
+	case isServerError(err):
+		return fail(NotThrift, "the server speaks Thrift, but is no metastore: %s", quote(err))
+	case isTimeout(err):
+		return fail(NoAnswer, "the server answered one connection, and a second one timed out in silence")
+	case err != nil:
+		return fail(WorkersExhausted, "the server answered one connection and dropped the next, as Hive does when every worker thread is taken: %s", quote(err))
+	}
+	e.closeAtEnd(client)
+	// Hive 2 and 3 both call themselves 3.0, and only 3 has catalogs.
+	if version == "3.0" {
+		if _, err := client.Call(ctx, "get_catalog", wire.Struct{{ID: 1, Value: wire.String("hive")}}.Value()); err != nil && strings.Contains(err.Error(), "Invalid method name") {
+			version = "2"
+		} else {
+			version = "3"
+		}
+	}
+	e.session, e.version = client, version
+	return pass("Hive %s answers", quote(version))
+}
+
+func (e *exam) checkWorkers(ctx context.Context) Check {
+	ctx, cancel := context.WithTimeout(ctx, e.patience*3/2)
+	defer cancel()
+	clients := make([]*wire.Client, spareWorkers)
+	var group sync.WaitGroup
+	for i := range clients {
+		group.Go(func() { clients[i], _, _ = e.openSession(ctx) })
+	}
+	group.Wait()
+	clients = slices.DeleteFunc(clients, func(client *wire.Client) bool { return client == nil })
+	for _, client := range clients {
+		_ = client.Close()
+	}
+	if len(clients) < spareWorkers {
+		return fail(WorkersExhausted, "the worker threads are all but exhausted: the server served only %d of %d more connections", len(clients), spareWorkers)
+	}
+	return pass("the server served %d more connections at once", spareWorkers)
+}
+
+func (e *exam) checkReadsDatabase(ctx context.Context) Check {
+	ctx, cancel := context.WithTimeout(ctx, e.patience*3/2)
+	defer cancel()
+	started := time.Now()
+	served, err := e.endpoint.Open(ctx, e.Catalog)
+	switch {
+	case isServerError(err):
+		return fail(MetastoreDatabaseDown, "the metastore runs, but cannot read its database: %s", quote(err))
+	case err != nil:
+		return fail(MetastoreDatabaseDown, "the metastore runs, but a call that reads its database got no answer in %s", rounded(time.Since(started)))
+	}
+	e.served = served
+	e.closeAtEnd(served)
+	return pass("the metastore reads its database")
+}
+
+// setting returns a property of the server, or "".
+func (e *exam) setting(ctx context.Context, name string) string {
+	value, _ := e.served.Call(ctx, "get_config_value", wire.String(name), wire.String(""))
+	return strings.TrimSpace(value.Text())
+}
+
+func (e *exam) checkCalls(ctx context.Context) Check {
+	method, trip := "get_databases", e.served.Ping
+	if tables := e.inventory.tables; len(tables) > 0 {
+		method, trip = "get_table_req", func(ctx context.Context) error {
+			_, err := e.served.Table(ctx, tables[0].Name)
+			return err
+		}
+	}
+	var check Check
+	for range 2 { // one burst of load is no finding
+		times, err := e.sample(ctx, callSamples, trip)
+		if isTimeout(err) {
+			return fail(SlowCalls, "%s is slow: it timed out", method)
+		} else if err != nil {
+			return unexpected(method, err)
+		}
+		e.callTime = times.quantile(0.5)
+		if check = judgeCalls(method, e.callTime, e.linkDelay); check.Status == Pass || times[0] > e.linkDelay+2*slowCall {
+			break
+		}
+	}
+	return check
+}
+
+func judgeCalls(method string, median, link time.Duration) Check {
+	evidence := fmt.Sprintf("%s takes %s, of which the link is %s", method, rounded(median), rounded(min(link, median)))
+	if median-link >= slowCall {
+		return warn(SlowCalls, "calls are slow in the server: %s", evidence).timed("call", median)
+	}
+	return pass("%s", evidence).timed("call", median)
+}
+
+func (e *exam) checkNotifications(ctx context.Context) Check {
+	ctx, cancel := share(ctx, 0.5)
+	defer cancel()
+	client, err := e.endpoint.Dial(ctx)
+	if err != nil {
+		return unexpected("connecting", err)
+	}
+	defer client.Close()
+	// With no Kerberos, the server takes a client's word for who it is.
+	if user := os.Getenv("HADOOP_USER_NAME"); user != "" && e.endpoint.ServicePrincipal == "" {
+		_, _ = client.Call(ctx, "set_ugi", wire.String(user), wire.Strings(nil)) // the next call tells how it went
+	}
+	current, err := client.Call(ctx, "get_current_notificationEventId")
+	listeners := e.setting(ctx, "hive.metastore.transactional.event.listeners") + e.setting(ctx, "hive.metastore.event.listeners")
+	if expired(ctx) {
+		return skip("the time was up")
+	} else if err != nil && !isServerError(err) {
+		return unexpected("reading the notification log", err)
+	}
+	return judgeNotifications(strings.Contains(listeners, "NotificationListener"), err != nil, e.Notifications, current.Struct().Get(1).Int())
+}
+
+// judgeNotifications does not warn of a log that nobody wants: a stock Hive keeps none, and refuses to show it.
+func judgeNotifications(listening, refused, needed bool, eventID int64) Check {
+	const refusal = `the notification API refuses this user as unauthorised, which engines report as "Failed to get current notification event id"`
+	const off = "the notification log is off, since no DbNotificationListener is set"
+	var check Check
+	switch {
+	case listening && !refused:
+		return pass("the notification log is on, at event %d", eventID)
+	case listening:
+		check = warn(NotificationsUnauthorized, refusal)
+	case refused:
+		check = warn(NotificationsUnauthorized, "%s; and %s", refusal, off).fix("%s %s", NotificationsUnauthorized.Fix(), NotificationsOff.Fix())
+	default:
+		check = warn(NotificationsOff, off)
+	}
+	if needed {
+		check.Status = Fail
+	} else if !listening {
+		check.Status, check.Cause = Skipped, ""
+		check.Evidence += ". That matters only to an engine that follows events: give --notifications if one does"
+	}
+	return check
+}
+
+// hiveVersion is the server's, or else the one that the user gave.
+func (e *exam) hiveVersion() string { return cmp.Or(e.version, e.HiveVersion) }
