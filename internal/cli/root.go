@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -27,15 +29,15 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// Run executes the command line and returns the exit status.
+// Run executes the command line and returns the exit status. Under the plugin's name, the binary
+// has the plugin's commands instead.
 func Run(commands ...*cobra.Command) int {
-	root := &cobra.Command{
-		Use:           "hms-operator",
-		Short:         "Run a Hive Metastore on Kubernetes and keep its Iceberg tables readable",
-		SilenceUsage:  true,
-		SilenceErrors: true,
-	}
+	root := &cobra.Command{Use: "hms-operator", Short: "Run a Hive Metastore on Kubernetes and keep its Iceberg tables readable"}
 	root.AddCommand(commands...)
+	if strings.HasPrefix(filepath.Base(os.Args[0]), pluginName) {
+		root = kubectlPlugin()
+	}
+	root.SilenceUsage, root.SilenceErrors = true, true
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/clientcmd"
+
+	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
+	"hms-operator.io/hms-operator/internal/doctor"
+	"hms-operator.io/hms-operator/internal/plugin"
+)
+
+const (
+	pluginName = "kubectl-hms"
+	// podStartFlag has kubectl's name for it.
+	podStartFlag = "pod-running-timeout"
+)
+
+// kubeFlags are kubectl's own.
+type kubeFlags struct {
+	rules     *clientcmd.ClientConfigLoadingRules
+	overrides clientcmd.ConfigOverrides
+}
+
+func (k *kubeFlags) register(flags *pflag.FlagSet) {
+	k.rules = clientcmd.NewDefaultClientConfigLoadingRules()
+	flags.StringVar(&k.rules.ExplicitPath, "kubeconfig", "", "Path to the kubeconfig file")
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	clientcmd.BindOverrideFlags(&k.overrides, flags, names)
+}
+
+func (k *kubeFlags) connect() (*plugin.Cluster, error) {
+	return plugin.Connect(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(k.rules, &k.overrides),
+		func(line string) { fmt.Fprintln(os.Stderr, printable(line)) })
+}
+
+// onMetastore completes a command whose first argument names a HiveMetastore.
+func (k *kubeFlags) onMetastore(command *cobra.Command, work func(cluster *plugin.Cluster, metastore *hmsv1.HiveMetastore, rest []string) error) *cobra.Command {
+	command.Flags().SortFlags = false
+	command.RunE = func(command *cobra.Command, arguments []string) error {
+		if len(arguments) == 0 {
+			return fmt.Errorf("name a HiveMetastore, as in `%s lake`: `kubectl get hivemetastores` lists them", command.CommandPath())
+		}
+		cluster, err := k.connect()
+		if err != nil {
+			return err
+		}
+		metastore, err := cluster.Metastore(command.Context(), arguments[0])
+		if err != nil {
+			return err
+		}
+		return work(cluster, metastore, arguments[1:])
+	}
+	return command
+}
+
+func kubectlPlugin() *cobra.Command {
+	var kube kubeFlags
+	root := &cobra.Command{
+		Use: pluginName, Short: "Look at, examine and repair a HiveMetastore",
+		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl hms"},
+	}
+	kube.register(root.PersistentFlags())
+	root.AddCommand(pluginStatus(&kube), pluginDoctor(&kube), pluginRepair(&kube), storedReport(&kube), doctorExplain(), Version())
+	return root
+}
+
+func pluginDoctor(kube *kubeFlags) *cobra.Command {
+	var options doctor.Options
+	var examination plugin.Examination
+	var output string
+	command := &cobra.Command{
+		Use:   "doctor NAME [TABLE_GLOB...]",
+		Short: "Say why a HiveMetastore is failing or slow, from a pod with its own settings and identity",
+		Long: `Runs the checks of "hms-operator doctor" in a short-lived pod, so it works while the metastore's own are down.
+Exit status: 0 no check failed, 1 it could not run, 3 a check failed.`,
+	}
+	passedOn := pflag.NewFlagSet("", pflag.ContinueOnError)
+	registerExamination(passedOn, &options)
+	command.Flags().AddFlagSet(passedOn)
+	command.Flags().StringVar(&examination.Image, "image", "", "the operator's image (default the one in the metastore's pods)")
+	command.Flags().DurationVar(&examination.Limit, podStartFlag, 2*time.Minute, "how long the pod may take to start")
+	command.Flags().VarP(oneOf(&output, "table", "json"), "output", "o", "form of the report")
+	return kube.onMetastore(command, func(cluster *plugin.Cluster, metastore *hmsv1.HiveMetastore, globs []string) error {
+		if err := validateExamination(&options, globs); err != nil {
+			return err
+		}
+		passedOn.VisitAll(func(flag *pflag.Flag) {
+			if flag.Changed {
+				examination.Arguments = append(examination.Arguments, fmt.Sprintf("--%s=%s", flag.Name, flag.Value))
+			}
+		})
+		examination.Arguments = append(append(examination.Arguments, "--"), globs...)
+		examination.Limit += options.Timeout
+		report, err := cluster.Doctor(command.Context(), metastore, examination)
+		if err != nil {
+			return err
+		}
+		return finishDiagnosis(command.OutOrStdout(), report, output)
+	})
+}

@@ -1,0 +1,53 @@
+package plugin
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+
+	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
+	"hms-operator.io/hms-operator/internal/podlog"
+	"hms-operator.io/hms-operator/internal/repair"
+	"hms-operator.io/hms-operator/internal/resources"
+)
+
+// Report returns the stored report of a repair's run, or of its last if number is 0.
+func (c *Cluster) Report(ctx context.Context, name string, number int64) (*repair.Report, error) {
+	var resource hmsv1.IcebergTableRepair
+	if err := c.Get(ctx, c.key(name), &resource); err != nil {
+		return nil, err
+	}
+	history := resource.Status.History
+	if len(history) == 0 {
+		return nil, fmt.Errorf("no run of %s has ended yet: its phase is %q", name, resource.Status.Phase)
+	}
+	index := slices.IndexFunc(history, func(run hmsv1.RepairRun) bool { return number == 0 || run.Number == number })
+	if index < 0 {
+		return nil, fmt.Errorf("%s keeps only runs %d to %d", name, history[len(history)-1].Number, history[0].Number)
+	}
+	run := history[index]
+	if run.Summary == nil {
+		return nil, fmt.Errorf("run %d left no report: %s", run.Number, run.Message)
+	}
+
+	var packed []byte
+	for part, parts := 0, 1; part < parts; part++ {
+		var stored corev1.ConfigMap
+		if err := c.Get(ctx, c.key(resources.ReportPartName(run.Job, part)), &stored); err != nil {
+			return nil, err
+		}
+		packed = append(packed, stored.BinaryData[resources.ReportKey]...)
+		parts, _ = strconv.Atoi(stored.Annotations[resources.ReportPartsAnnotation]) // a wrong count fails the checksum
+	}
+	report := &repair.Report{}
+	if err := podlog.Decompress(packed, report); err != nil {
+		return nil, fmt.Errorf("the stored report of run %d is damaged: %w", run.Number, err)
+	}
+	if run.Phase == hmsv1.PhaseFailed {
+		report.Warnings = append(report.Warnings, repair.Warning{Message: "This report is of only some shards: " + run.Message})
+	}
+	return report, nil
+}
