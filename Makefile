@@ -25,8 +25,9 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 .PHONY: build
-build: ## Build bin/hms-operator
+build: ## Build bin/hms-operator, and link bin/kubectl-hms to it
 	go build -ldflags '-s -w -X hms-operator.io/hms-operator/internal/version.Version=$(VERSION)' -o $(BINARY) .
+	ln -sf $(notdir $(BINARY)) $(dir $(BINARY))kubectl-hms
 
 .PHONY: generate
 generate: ## Regenerate deep-copy code, CRDs, RBAC, install.yaml and the API reference
@@ -68,11 +69,14 @@ push: ## Push that release's images and chart to REGISTRY
 test: build ## Run the unit tests and the tests against a real API server
 	go test ./api/... ./controllers/... ./internal/... ./test/install/... ./test/monitoring/...
 
-.PHONY: e2e e2e-lake e2e-cluster
-e2e: e2e-lake e2e-cluster ## Run both end-to-end suites
+.PHONY: e2e e2e-lake e2e-doctor e2e-cluster
+e2e: e2e-lake e2e-doctor e2e-cluster ## Run the end-to-end suites
 
 e2e-lake: build ## Test against real metastores, databases, stores and clients on loopback
 	go test -tags e2e -count 1 -timeout 30m -v ./test/lake/...
+
+e2e-doctor: build ## Make each fault that the doctor names, on real servers
+	go test -tags e2e -count 1 -timeout 30m -parallel 4 -v ./test/doctor/...
 
 # The cluster has no way out, so the tests' tools and modules are fetched before it starts.
 e2e-cluster: images ## Test on a throwaway cluster with real pods; needs root or sudo
@@ -80,8 +84,11 @@ e2e-cluster: images ## Test on a throwaway cluster with real pods; needs root or
 	go list -tags e2e -test -deps ./test/cluster/... >/dev/null
 	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e -count 1 -timeout 30m -v ./test/cluster/...
 
-.PHONY: e2e-full full-cluster full-dist
-e2e-full: full-cluster full-dist ## Run the suites that are too slow for CI
+.PHONY: e2e-full full-doctor full-cluster full-dist
+e2e-full: full-doctor full-cluster full-dist ## Run the suites that are too slow for CI
+
+full-doctor: build
+	go test -tags e2e,full -count 1 -timeout 30m -v -run '$(FULL_TESTS)' ./test/doctor/...
 
 full-cluster: images
 	hack/install.sh seaweedfs mysql postgresql pyiceberg >/dev/null

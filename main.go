@@ -8,5 +8,5 @@ import (
 )
 
 func main() {
-	os.Exit(cli.Run(cli.Manager(), cli.Gateway(), cli.Repair(), cli.Report(), cli.Sync(), cli.Version(), cli.Pod()))
+	os.Exit(cli.Run(cli.Manager(), cli.Gateway(), cli.Repair(), cli.Report(), cli.Doctor(), cli.Sync(), cli.Version(), cli.Pod()))
 }
