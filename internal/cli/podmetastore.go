@@ -53,7 +53,7 @@ func metastorePodCommands() []*cobra.Command {
 		step("download-jar URL SHA256", 2, func(ctx context.Context, jar []string) error { return launcher.DownloadJar(ctx, jar[0], jar[1]) }),
 		step("await-close ADDRESS", 1, func(ctx context.Context, address []string) error { return launcher.AwaitClose(ctx, address[0]) }),
 		inHivesImage("metastore", hive.Run),
-		inHivesImage(launcher.WatchCommand, hive.WatchCredentials),
+		inHivesImage(launcher.WatchCommand, hive.Watch),
 		inHivesImage("schema-note", hive.NoteSchema),
 		inHivesImage(string(resources.SchemaCheck), leavingPlan(hive.CheckSchema)),
 		inHivesImage(string(resources.SchemaUpgrade), leavingPlan(hive.UpgradeSchema)),

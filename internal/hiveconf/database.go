@@ -56,6 +56,7 @@ func (s Settings) databaseDefaults() []property {
 		// An idle replica gives its connections back, and none stays long with a server that was replaced.
 		{name: "hikaricp.minimumIdle", value: "1"},
 		{name: "hikaricp.maxLifetime", value: "600000"},
+		{name: "hikaricp.leakDetectionThreshold", value: "0"}, // Hive's own exceeds that lifetime
 	}
 }
 
@@ -73,6 +74,8 @@ func mariadbURL(config database.Config) (driver, address string) {
 		options = append(options, "serverSslCert="+config.CAFile)
 	}
 	options = append(options,
+		// Hive asks for this level anyway, and the pool would set and reset it around each transaction.
+		"transactionIsolation=READ-COMMITTED",
 		"connectTimeout="+strconv.Itoa(1000*connectSeconds), "socketTimeout="+strconv.Itoa(1000*statementSeconds),
 		// This fails on a demoted writer, to which a stale name would otherwise tie the pool.
 		"initSql=SELECT (SELECT 1 UNION SELECT 2 FROM DUAL WHERE "+database.MySQLReadOnly+")")

@@ -17,6 +17,7 @@ import (
 	"hms-operator.io/hms-operator/internal/database"
 	"hms-operator.io/hms-operator/internal/hiveconf"
 	"hms-operator.io/hms-operator/internal/hivemetrics"
+	"hms-operator.io/hms-operator/internal/jvmheap"
 	"hms-operator.io/hms-operator/internal/podlog"
 )
 
@@ -83,7 +84,7 @@ func (l *Launcher) Run(ctx context.Context) error {
 	return syscall.Exec(server.Path, server.Args, server.Env)
 }
 
-const jvmOptions = "-XX:MaxRAMPercentage=55.0 -XX:+ExitOnOutOfMemoryError"
+const jvmOptions = "-XX:MaxRAMPercentage=55.0 -XX:+ExitOnOutOfMemoryError " + jvmheap.Options
 
 // openedPackages are those that hive-exec reaches into.
 var openedPackages = strings.Fields("io lang lang.reflect net nio util util.concurrent util.concurrent.atomic util.regex")
@@ -109,7 +110,8 @@ func (l *Launcher) java(class string, arguments ...string) (*exec.Cmd, error) {
 		return nil, fmt.Errorf("writing Hive's credentials file: %w", err)
 	}
 	command := exec.Command(l.hive.java, slices.Concat(flags, []string{"-cp", l.hive.classPath(), class}, arguments)...)
-	command.Env = slices.Concat(os.Environ(), l.hive.variables(), []string{
+	// By default glibc keeps eight arenas for each of the node's cores, and gives none back.
+	command.Env = slices.Concat([]string{"MALLOC_ARENA_MAX=2"}, os.Environ(), l.hive.variables(), []string{
 		// First, so that the user's own options win.
 		"JAVA_TOOL_OPTIONS=" + jvmOptions + " " + os.Getenv("JAVA_TOOL_OPTIONS"),
 		// Java 8, which would refuse these, does not read this variable.

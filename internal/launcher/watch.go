@@ -13,11 +13,12 @@ import (
 	"time"
 
 	"hms-operator.io/hms-operator/internal/hiveconf"
+	"hms-operator.io/hms-operator/internal/jvmheap"
 	"hms-operator.io/hms-operator/internal/pause"
 )
 
-// WatchCommand is the subcommand that runs WatchCredentials.
-const WatchCommand = "watch-credentials"
+// WatchCommand is the subcommand that runs Watch.
+const WatchCommand = "watch"
 
 const (
 	watchPeriod = 5 * time.Second
@@ -48,17 +49,15 @@ func (l *Launcher) readCredentialFiles() (content string, whole bool) {
 
 // startWatcher leaves a process beside the JVM that this one is about to become.
 func (l *Launcher) startWatcher() error {
-	if len(l.credentialFiles()) == 0 {
-		return nil
-	}
 	watcher := exec.Command(os.Args[0], append([]string{"pod", WatchCommand}, os.Args[3:]...)...)
 	watcher.Env, watcher.Stderr = append(os.Environ(), digestVariable+"="+digest(l.credentials)), os.Stderr
 	return watcher.Start()
 }
 
-// WatchCredentials stops Hive, which reads its credentials once, when their files have changed. The
-// kubelet then starts it again.
-func (l *Launcher) WatchCredentials(ctx context.Context) error {
+// Watch makes Hive give memory back. It also stops Hive, which reads its credentials once, when
+// their files have changed. The kubelet then starts it again.
+func (l *Launcher) Watch(ctx context.Context) error {
+	go jvmheap.Watch(ctx, os.Getppid(), l.Log)
 	for {
 		if err := pause.For(ctx, watchPeriod); err != nil {
 			return nil //nolint:nilerr // the container is stopping
