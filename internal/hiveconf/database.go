@@ -24,6 +24,10 @@ const (
 // PoolSize keeps a replica within so many connections, which must be at least FewestConnections.
 func PoolSize(connections int) int { return min((connections-otherConnections)/pools, defaultPoolSize) }
 
+// poolConfig is read by the pool itself, because Hive 3 dies of the properties by which Hive 4 would
+// pass it on. An idle replica gives its connections back, and none stays long with a replaced server.
+const poolConfig = "minimumIdle=1\nidleTimeout=120000\nmaxLifetime=600000\n"
+
 func (s Settings) databaseDefaults() []property {
 	if s.Database == nil {
 		return []property{
@@ -53,10 +57,6 @@ func (s Settings) databaseDefaults() []property {
 		{name: "metastore.housekeeping.leader.election", value: "lock"},
 		{name: "datanucleus.connectionPool.maxPoolSize", value: strconv.Itoa(cmp.Or(s.PoolSize, defaultPoolSize)), fixed: bounded},
 		{name: "metastore.compactor.connectionPool.maxPoolSize", twin: "hive.compactor.connectionPool.maxPoolSize", value: "2", fixed: bounded},
-		// An idle replica gives its connections back, and none stays long with a server that was replaced.
-		{name: "hikaricp.minimumIdle", value: "1"},
-		{name: "hikaricp.maxLifetime", value: "600000"},
-		{name: "hikaricp.leakDetectionThreshold", value: "0"}, // Hive's own exceeds that lifetime
 	}
 }
 

@@ -4,6 +4,8 @@ package hiveconf
 // Where things are in a metastore's pod. The launcher and the rendered files must agree on these.
 const (
 	ConfigDir = "/etc/hms-operator/conf"
+	// LogFile and PoolFile are in ConfigDir.
+	LogFile, PoolFile = "log4j2.properties", "hikari.properties"
 	// DataDir is Derby's volume. What is kept under it must open in every later release.
 	DataDir   = "/var/lib/hive"
 	DerbyDir  = DataDir + "/derby"

@@ -83,7 +83,7 @@ func Render(settings Settings) (files map[string]string, warnings []string, err 
 		file.Properties = append(file.Properties, siteProperty{name, properties[name]})
 	}
 	maps.Copy(hadoop, properties)
-	files = map[string]string{"core-site.xml": core.text(), "metastore-site.xml": metastore.text(), "log4j2.properties": logConfig}
+	files = map[string]string{"core-site.xml": core.text(), "metastore-site.xml": metastore.text(), LogFile: logConfig, PoolFile: poolConfig}
 	return files, settings.warnings(hadoop), nil
 }
 

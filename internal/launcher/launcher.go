@@ -92,7 +92,8 @@ var openedPackages = strings.Fields("io lang lang.reflect net nio util util.conc
 // java returns the command that runs a class with the metastore's class path and credentials.
 func (l *Launcher) java(class string, arguments ...string) (*exec.Cmd, error) {
 	flags := []string{
-		"-Dlog4j.configurationFile=" + filepath.Join(hiveconf.ConfigDir, "log4j2.properties"),
+		"-Dlog4j.configurationFile=" + filepath.Join(hiveconf.ConfigDir, hiveconf.LogFile),
+		"-Dhikaricp.configurationFile=" + filepath.Join(hiveconf.ConfigDir, hiveconf.PoolFile),
 		"-Dderby.stream.error.field=java.lang.System.err",
 		// A failover moves the database's name to another address.
 		"-Dsun.net.inetaddr.ttl=10",
