@@ -22,7 +22,7 @@ unless ` + wanted + ` == 0`,
 	summary: `The metastore NAMESPACE/NAME has only {{ $value }} of its replicas.`,
 }, {
 	name: "HiveMetastoreStalled", severity: warning, lasting: "5m",
-	expr:    `max(hms_operator_metastore_stalled{RESOURCE}) == 1 unless ` + wanted + ` == 0`,
+	expr:    `max(hms_operator_metastore_stalled{RESOURCE}) == 1`,
 	summary: `The metastore NAMESPACE/NAME cannot reach its spec without a person.`,
 }, {
 	name: "HiveMetastoreNotScraped", severity: warning, lasting: "15m",

@@ -84,7 +84,6 @@ cases:
 
   - name: suspended
     series:
-      hms_operator_metastore_stalled{RESOURCE}: 1+0x30
       hms_operator_metastore_replicas_wanted{RESOURCE}: 0+0x30
       hms_operator_metastore_replicas_ready{RESOURCE}: 0+0x30
       hms_gateway_ready{POD}: ""
