@@ -84,14 +84,14 @@ e2e-cluster: images ## Test on a throwaway cluster with real pods; needs root or
 	go list -tags e2e -test -deps ./test/cluster/... >/dev/null
 	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e -count 1 -timeout 30m -v ./test/cluster/...
 
-.PHONY: e2e-full full-doctor full-cluster full-dist
-e2e-full: full-doctor full-cluster full-dist ## Run the suites that are too slow for CI
+.PHONY: e2e-full full-doctor full-cluster full-dist full-monitoring
+e2e-full: full-doctor full-cluster full-dist full-monitoring ## Run the suites that are too slow for CI
 
 full-doctor: build
 	go test -tags e2e,full -count 1 -timeout 30m -v -run '$(FULL_TESTS)' ./test/doctor/...
 
 full-cluster: images
-	hack/install.sh seaweedfs mysql postgresql pyiceberg >/dev/null
+	hack/install.sh seaweedfs mysql postgresql pyiceberg kafka prometheus monitoring-crds metrics-server >/dev/null
 	go list -tags e2e,full -test -deps ./test/cluster/... >/dev/null
 	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e,full -count 1 -timeout 90m -v -run '$(FULL_TESTS)' -skip '^TestFullDist' ./test/cluster/...
 
@@ -99,6 +99,9 @@ full-dist: dist
 	hack/install.sh seaweedfs pyiceberg crane registry >/dev/null
 	go list -tags e2e,full -test -deps ./test/cluster/... >/dev/null
 	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e,full -count 1 -timeout 30m -v -run '^TestFullDist' ./test/cluster/...
+
+full-monitoring:
+	go test -tags e2e,full -count 1 -timeout 30m -v -run '$(FULL_TESTS)' ./test/monitoring/...
 
 .PHONY: test-rig
 test-rig: ## Test the rig itself: every Hive on every database, every store and client
@@ -112,14 +115,19 @@ fuzz: ## Fuzz each parser for FUZZ_TIME
 		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME); \
 	done
 
-.PHONY: bench bench-audit bench-scale
-bench: bench-audit bench-scale ## Run every benchmark, each beside its baselines
+.PHONY: bench bench-audit bench-scale bench-metastore
+bench: bench-audit bench-scale bench-metastore ## Run every benchmark, each beside its baselines
 
 bench-audit: build
 	go run -tags bench ./test/bench/audit
 
 bench-scale: build
 	go run -tags bench ./test/bench/scale
+
+bench-metastore: images
+	hack/install.sh mysql >/dev/null
+	go list -tags bench -deps ./test/bench/metastore >/dev/null
+	CLUSTER_DRIVER=sandbox hack/cluster.sh go run -tags bench ./test/bench/metastore
 
 .PHONY: demo
 demo: images ## Break an Iceberg table on a throwaway cluster, and repair it
