@@ -22,7 +22,8 @@ import (
 const Options = "-XX:+StartAttachListener -Xms128m -XX:MaxHeapFreeRatio=70 -XX:+UseAdaptiveSizePolicyWithSystemGC"
 
 const (
-	period = 15 * time.Second
+	period    = 15 * time.Second
+	idleCores = 0.05
 	// The serial collector gives back 0, 10, 40 and then 100 percent of what it could.
 	collections = 4
 	// Collections take at most one part in so many of the time, whatever the heap's size.
@@ -46,7 +47,7 @@ func Watch(ctx context.Context, pid int, log *slog.Logger) {
 			log.Warn("cannot make Hive give memory back", "error", err)
 		}
 		after, _ := measure(pid)
-		since, rest = history{last: after, floor: after.resident}, max(period, restPerPause*paused)
+		since, rest = history{last: after, floor: after.resident, releasedAt: since.load}, max(period, restPerPause*paused)
 	}
 }
 
@@ -68,16 +69,18 @@ func measure(pid int) (sample, error) {
 // history is what has been seen since the last release.
 type history struct {
 	last sample
-	// peak is in cores, and floor is the memory that the last release left.
-	peak  float64
+	// In cores: now, the most, and at the last release.
+	load, peak, releasedAt float64
+	// floor is the memory that the last release left.
 	floor int
 }
 
-// add reports whether a release is due: the memory has grown, and the load has halved.
+// add reports whether a release is due: the load has halved, and either the memory has grown or
+// calls in progress may have held on to it last time.
 func (h *history) add(now sample) bool {
-	load := (now.cpuSeconds - h.last.cpuSeconds) / now.at.Sub(h.last.at).Seconds()
-	h.last, h.peak = now, max(h.peak, load)
-	return load < h.peak/2 && now.resident > h.floor+h.floor/10
+	h.load = (now.cpuSeconds - h.last.cpuSeconds) / now.at.Sub(h.last.at).Seconds()
+	h.last, h.peak = now, max(h.peak, h.load)
+	return h.load < h.peak/2 && now.resident > h.floor+h.floor/10 || h.load < h.releasedAt/2 && h.releasedAt > idleCores
 }
 
 // Release runs full collections, with room for calls between them, and returns how long they took.
