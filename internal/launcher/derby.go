@@ -1,12 +1,14 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -77,7 +79,8 @@ func (l *Launcher) upgradeDerby(ctx context.Context) (podlog.SchemaPlan, error) 
 	if err := os.CopyFS(draftDir, os.DirFS(hiveconf.DerbyDir)); err != nil {
 		return plan, errors.Join(fmt.Errorf("the Derby database is as it was, because it could not be copied: %w: raise database.volume.size", err), os.RemoveAll(draftDir))
 	}
-	if err := l.runSchemaTool("", "-upgradeSchemaFrom", found); err != nil {
+	// The scripts of Hive 4 need the files in the format of its own, newer Derby.
+	if err := l.runSchemaTool(";upgrade=true", "-upgradeSchemaFrom", found); err != nil {
 		return plan, err
 	}
 	kept := fmt.Sprintf("%s-%s-%s", hiveconf.DerbyDir, found, time.Now().UTC().Format("20060102T150405Z"))
@@ -109,6 +112,8 @@ func (l *Launcher) lockVolume(ctx context.Context) error {
 	}
 }
 
+var toolError = regexp.MustCompile(`(?m)^Error: .{1,300}`)
+
 // runSchemaTool brings the draft to the schema that this Hive needs, and to the disk.
 func (l *Launcher) runSchemaTool(urlOptions string, action ...string) error {
 	tool, err := l.java(l.hive.schemaToolClass(), append(action, "-dbType", "derby", "-url", "jdbc:derby:"+draftDir+urlOptions)...)
@@ -119,7 +124,7 @@ func (l *Launcher) runSchemaTool(urlOptions string, action ...string) error {
 	if output, err := tool.CombinedOutput(); err != nil {
 		_, _ = os.Stderr.Write(output)
 		return errors.Join(&podlog.Cause{Reason: "SchemaFailed", Message: fmt.Sprintf(
-			"Hive's schema tool failed (%v), and Derby's volume is as it was: see the pod's log, and check that the volume has room", err)}, os.RemoveAll(draftDir))
+			"Hive's schema tool failed, and Derby's volume is as it was: %s", cmp.Or(string(toolError.Find(output)), "see the pod's log, and check that the volume has room"))}, os.RemoveAll(draftDir))
 	}
 	if err := os.WriteFile(filepath.Join(draftDir, versionFile), []byte(l.scripts.needed()+"\n"), 0o660); err != nil {
 		return err

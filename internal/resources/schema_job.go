@@ -1,11 +1,11 @@
 package resources
 
 import (
-	"maps"
 	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
 )
@@ -54,6 +54,6 @@ func (s SchemaStep) Job(metastore *hmsv1.HiveMetastore, request, runningImage st
 
 	meta := metastoreChild(metastore, s.JobName(metastore))
 	meta.Labels[ComponentLabel], meta.Annotations = string(s), map[string]string{RequestAnnotation: request}
-	maps.Copy(template.Labels, meta.Labels)
+	template.Labels = labels.Merge(template.Labels, meta.Labels)
 	return &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Template: template, BackoffLimit: new(int32(0))}}, nil
 }
