@@ -95,7 +95,7 @@ func Text(log string) *Explanation {
 	// A line belongs to the first rule that it fits.
 	taken, address := map[int]bool{}, firstGroup(metastoreAddress, log, "HOST:9083")
 	for _, r := range rules {
-		if r.vague && len(explanation.Findings) > 0 {
+		if r.vague && len(explanation.Findings) > 0 || r.follows != "" && explanation.has(r.follows) {
 			continue
 		}
 		for _, phrase := range r.phrases {
@@ -103,7 +103,7 @@ func Text(log string) *Explanation {
 			if start < 0 {
 				continue
 			}
-			if !slices.ContainsFunc(explanation.Findings, func(f Finding) bool { return f.Cause == r.cause }) {
+			if !explanation.has(r.cause) {
 				finding := r.finding(explanation.Engine, nextCommand(r.next, address, line))
 				finding.Matched, finding.Line = phrase, 1+strings.Count(log[:start], "\n")
 				explanation.Findings = append(explanation.Findings, finding)
@@ -111,6 +111,10 @@ func Text(log string) *Explanation {
 		}
 	}
 	return explanation
+}
+
+func (e *Explanation) has(cause doctor.Cause) bool {
+	return slices.ContainsFunc(e.Findings, func(finding Finding) bool { return finding.Cause == cause })
 }
 
 // find takes every free line that holds all parts of a phrase, and returns the first, with its offset.

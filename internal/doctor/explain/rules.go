@@ -20,6 +20,8 @@ type rule struct {
 	settings []Setting
 	// vague marks a symptom of many causes, which is named only if no rule before it fits.
 	vague bool
+	// follows is an earlier cause that also brings this rule's phrases about.
+	follows doctor.Cause
 }
 
 type phrases = []string
@@ -167,7 +169,7 @@ var metadataRules = []rule{
 	},
 	{
 		class: doctor.Metadata, cause: doctor.CacheStale, meaning: "The engine looks for files that a writer has replaced, so its cache is probably stale.",
-		next: examine + " --cache-ttl 2h", settings: cacheSettings,
+		next: examine + " --cache-ttl 2h", settings: cacheSettings, follows: doctor.BrokenPointer,
 		phrases: phrases{
 			"underlying files have been updated", "FAILED_READ_FILE.FILE_NOT_EXIST", "File does not exist", "FileNotFoundException ... No such file or directory: s3",
 			"specified key does not exist", "NoSuchKey", "hdfsOpenFile failed ... No such file",

@@ -1,0 +1,116 @@
+//go:build e2e
+
+package cluster
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"hms-operator.io/hms-operator/internal/doctor"
+	"hms-operator.io/hms-operator/test/fixture"
+	"hms-operator.io/hms-operator/test/rig"
+)
+
+// plugin is `kubectl hms`, found as kubectl finds it.
+func (s space) plugin(arguments ...string) *exec.Cmd {
+	command := exec.Command("kubectl", append([]string{"hms", "-n", s.name}, arguments...)...)
+	command.Env = append(os.Environ(), "PATH="+filepath.Dir(fixture.Must(rig.Binary()))+":"+os.Getenv("PATH"))
+	return command
+}
+
+// hms wants an exit status, and returns the standard output, and then the standard error.
+func (s space) hms(status int, arguments ...string) (string, string) {
+	s.Helper()
+	var complaints strings.Builder
+	command := s.plugin(arguments...)
+	command.Stderr = &complaints
+	output, _ := command.Output()
+	if have := command.ProcessState.ExitCode(); have != status {
+		s.Fatalf("kubectl hms %s: want status %d, have %d:\n%s%s", arguments, status, have, output, &complaints)
+	}
+	return string(output), complaints.String()
+}
+
+func (s space) awaitNone(kinds, selector string) {
+	s.Helper()
+	fixture.Eventually(s, time.Minute, func() error {
+		if left := s.kubectl("get", kinds, "-l", selector, "-o", "name"); left != "" {
+			return fmt.Errorf("left behind: %s", left)
+		}
+		return nil
+	})
+}
+
+func TestPlugin(t *testing.T) {
+	s := newSpace(t, "plugin")
+	const bucket = "for-plugin"
+	fixture.Check(objects.CreateBucket(bucket))
+	server := fixture.Must(servers.Database(rig.PostgreSQL, rig.DatabaseOptions{ListenAddress: nodeIP}))
+	defer server.Stop() //nolint:errcheck // it cannot fail
+	fixture.Must(server.Create("metastore", "hive", fixture.AwkwardPassword))
+	spec := s3Spec(bucket) + fmt.Sprintf(", database: {type: postgres, host: %s, port: %d, secretRef: {name: lake-db}}", nodeIP, server.Port)
+	troubles := func(status int, arguments ...string) (found string, report doctor.Report) {
+		output, _ := s.hms(status, append([]string{"doctor", "lake", "-o", "json"}, arguments...)...)
+		fixture.Check(json.Unmarshal([]byte(output), &report))
+		for _, check := range report.Checks {
+			if check.Troubled() {
+				found += string(check.Cause)
+			}
+		}
+		return found, report
+	}
+	_, complaint := s.hms(1, "status", "lake")
+	s.wantText(complaint, `no HiveMetastore "lake" in the namespace plugin`)
+
+	t.Log("the doctor names the root cause while the pods crash")
+	s.secret("lake-db", map[string]string{"username": "hive", "password": "wrong"})
+	s.apply("HiveMetastore", "lake", `%s, podTemplate: {spec: {containers: [{name: metastore, command: [bash, -c, "exit 7"]}]}}`, spec)
+	s.awaitReason("ContainerFailed")
+	status, _ := s.hms(3, "status", "lake")
+	s.wantText(status, "is NOT ready", "ContainerFailed", "exited with status 7", "kubectl hms doctor lake")
+	if found, report := troubles(3); found != string(doctor.DatabaseAccessDenied) || report.Check("storage.s3").Status != doctor.Pass {
+		t.Fatalf("%+v", report)
+	}
+
+	t.Log("it finds nothing wrong with the mended metastore, and leaves nothing behind")
+	s.kubectl("delete", "hivemetastore", "lake")
+	s.secret("lake-db", map[string]string{"username": "hive", "password": fixture.AwkwardPassword})
+	s.apply("HiveMetastore", "lake", "%s", spec)
+	client := s.client()
+	fixture.Check(client.CreateTable("sales.orders", rig.TableOptions{}))
+	fixture.Check(client.Append("sales.orders", 1))
+	if found, report := troubles(0, "--try-write", "sales.*"); found != "" || report.Check("storage.write").Status != doctor.Pass || report.Check("metadata.pointers").Status != doctor.Pass {
+		t.Fatalf("%+v", report)
+	}
+	s.awaitNone("jobs,pods", "app.kubernetes.io/component=doctor")
+
+	t.Log("a repair writes only when told to, and to tables that are named")
+	lost, _ := s.loseNewest(client, "sales.orders")
+	_, complaint = s.hms(1, "repair", "lake", "--dry-run=false")
+	s.wantText(complaint, "needs the tables named")
+	audit, _ := s.hms(3, "repair", "lake")
+	s.wantText(audit, "REPAIRABLE  sales.orders", lost)
+	repaired, _ := s.hms(0, "repair", "hivemetastore/lake", "sales.orders", "--dry-run=false")
+	s.wantText(repaired, "REPAIRED  sales.orders")
+	s.wantRows(client, "sales.orders", 1)
+	status, _ = s.hms(0, "status", "lake")
+	t.Log(status)
+	s.wantText(status, "is ready", "postgres, metastore on "+nodeIP, "lake-repair-", "1 repaired", "(dry run)")
+
+	t.Log("a repair that cannot start is not left to write later")
+	s.kubectl("delete", "secret", "lake-s3")
+	_, complaint = s.hms(1, "repair", "lake", "sales.orders", "--undo", "--dry-run=false", "--pod-running-timeout=2s")
+	s.wantText(complaint, "was deleted")
+	if repairs := strings.Fields(s.kubectl("get", "icebergtablerepairs", "-o", "name")); len(repairs) != 2 {
+		t.Fatalf("the repairs are %s", repairs)
+	}
+	_, complaint = s.hms(1, "doctor", "lake")
+	s.wantText(complaint, "cannot run", "lake-s3")
+	s.awaitNone("jobs", "app.kubernetes.io/component=doctor")
+}
