@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net"
 	"os"
-	"syscall"
 	"time"
 
 	"hms-operator.io/hms-operator/internal/kerberos"
@@ -30,7 +29,7 @@ type voice int
 const (
 	silent voice = iota
 	hangsUp
-	dropsAll // hangs up even before it is spoken to
+	dropsAll // hangs up whatever it hears
 	speaksThrift
 	speaksSASL
 	speaksTLS
@@ -76,55 +75,6 @@ func greet(conn net.Conn, message []byte, wait time.Duration) greeting {
 	return greeting{recognize(said[:n], err), said[:n], time.Since(started)}
 }
 
-func (e *exam) dial(ctx context.Context, address string) (net.Conn, error) {
-	return (&net.Dialer{Timeout: e.patience}).DialContext(ctx, "tcp", address)
-}
-
-func (e *exam) checkConnect(ctx context.Context) Check {
-	started := time.Now()
-	conn, err := e.dial(ctx, e.Metastore.Address)
-	if err != nil {
-		return judgeDial(e.Metastore.Address, err, e.patience)
-	}
-	// It is kept, because a full Hive 3 lets each new connection wait for 20 seconds in turn.
-	e.firstConn = conn
-	took := time.Since(started)
-	return pass("connected to %s in %s", conn.RemoteAddr(), rounded(took)).timed("connect", took)
-}
-
-func judgeDial(address string, err error, waited time.Duration) Check {
-	lookup, isDNS := errors.AsType[*net.DNSError](err)
-	switch {
-	case isDNS:
-		return fail(DNSFailure, "DNS does not resolve %s: %s", lookup.Name, quote(lookup.Err))
-	case errors.Is(err, syscall.ECONNREFUSED):
-		return fail(ConnectionRefused, "connection refused: nothing listens on %s", address)
-	case isTimeout(err):
-		return fail(HostUnreachable, "the connection to %s timed out after %s: the packets are dropped", address, rounded(waited))
-	default:
-		return fail(HostUnreachable, "cannot connect: %s", quote(err))
-	}
-}
-
-func isTimeout(err error) bool {
-	timeout, ok := errors.AsType[net.Error](err)
-	return ok && timeout.Timeout() || errors.Is(err, context.DeadlineExceeded)
-}
-
-func (e *exam) handshake(ctx context.Context, conn net.Conn, config *tls.Config) (*tls.Conn, error) {
-	ctx, cancel := e.wait(ctx)
-	defer cancel()
-	config = config.Clone()
-	config.ServerName, _, _ = net.SplitHostPort(e.Metastore.Address)
-	encrypted := tls.Client(conn, config)
-	return encrypted, encrypted.HandshakeContext(ctx)
-}
-
-func isUntrusted(err error) bool {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return untrusted
-}
-
 func (e *exam) checkProtocol(ctx context.Context) Check {
 	conn, over := e.firstConn, ""
 	var tlsErr error
@@ -154,27 +104,45 @@ func (e *exam) checkProtocol(ctx context.Context) Check {
 
 // whyHungUp tells a server that has no thread to spare from one that did not like what it heard.
 func (e *exam) whyHungUp(ctx context.Context, heard greeting, overTLS bool) voice {
-	if overTLS || heard.took > e.patience {
-		return dropsAll
+	if heard.took > e.patience {
+		return dropsAll // Hive 3 looks for a free thread for 20 seconds
 	}
-	conn, err := e.dial(ctx, e.Metastore.Address)
-	if err != nil || greet(conn, nil, e.patience/4).voice == hangsUp {
-		return dropsAll
+	try := func(message []byte, wait time.Duration) voice {
+		conn, err := e.dial(ctx, e.Metastore.Address)
+		if err == nil && overTLS {
+			conn, err = e.handshake(ctx, conn, e.Metastore.TLS)
+		}
+		if err != nil {
+			return hangsUp
+		}
+		return greet(conn, message, wait).voice
 	}
-	if conn, err = e.dial(ctx, e.Metastore.Address); err != nil {
-		return hangsUp
+	// Hive 4 under SASL hangs up on a plain call, but does refuse a mechanism that it does not know.
+	if try(wire.SASLStep{Status: wire.SASLStart, Payload: []byte("HMS-DOCTOR")}.Encode(), e.patience/2) == speaksSASL {
+		return speaksSASL
 	}
-	if again := greet(conn, hello, e.patience/2); again.voice != hangsUp {
-		return again.voice // a thread has come free
+	if again := try(hello, e.patience/2); again != hangsUp {
+		return again // a thread has come free
 	}
-	if conn, err = e.dial(ctx, e.Metastore.Address); err != nil {
-		return hangsUp
-	}
-	defer conn.Close()
-	if _, err := e.handshake(ctx, conn, &tls.Config{MinVersion: tls.VersionTLS12}); err == nil || isUntrusted(err) {
+	if !overTLS && e.acceptsTLS(ctx) {
 		return speaksTLS
 	}
+	// A full Hive hangs up before it has heard anything. The gateway before one waits for the end of
+	// the call. Another protocol's server hangs up at the call's start.
+	if try(hello[:len(hello)-1], e.patience/5) == silent || try(nil, e.patience/5) == hangsUp {
+		return dropsAll
+	}
 	return hangsUp
+}
+
+func (e *exam) acceptsTLS(ctx context.Context) bool {
+	conn, err := e.dial(ctx, e.Metastore.Address)
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	_, err = e.handshake(ctx, conn, &tls.Config{MinVersion: tls.VersionTLS12})
+	return err == nil || isUntrusted(err)
 }
 
 // judgeGreeting takes the answer to a plain call. If tlsErr is set, TLS was asked for and failed so.

@@ -48,7 +48,7 @@ func TestVerdicts(t *testing.T) {
 		"10,000 partitions":        {partitions(listing{count: 10_000, took: 2 * time.Second}, 0), Pass, ""},
 		"listing on a slow link":   {partitions(listing{count: 5, took: 4 * time.Second}, time.Second), Pass, ""},
 		"a listing with no end":    {partitions(listing{took: 20 * time.Second, unfinished: true}, 0), Warn, SlowPartitionListing},
-		"calls on a slow link":     {judgeCalls("", 900*time.Millisecond, 800*time.Millisecond), Pass, ""},
+		"calls on a slow link":     {judgeCalls("", timings{900 * time.Millisecond}, 800*time.Millisecond), Pass, ""},
 		"a clock near the limit":   {judgeClock(-270 * time.Second), Warn, ClockSkew},
 		"a clock ahead":            {judgeClock(-301 * time.Second), Fail, ClockSkew},
 		"a stock Hive's log":       {judgeNotifications(false, true, false, 0), Skipped, ""},

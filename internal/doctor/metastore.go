@@ -125,16 +125,18 @@ func (e *exam) checkCalls(ctx context.Context) Check {
 			return unexpected(method, err)
 		}
 		e.callTime = times.quantile(0.5)
-		if check = judgeCalls(method, e.callTime, e.linkDelay); check.Status == Pass || times[0] > e.linkDelay+2*slowCall {
+		if check = judgeCalls(method, times, e.linkDelay); check.Status == Pass || times[0] > e.linkDelay+2*slowCall {
 			break
 		}
 	}
 	return check
 }
 
-func judgeCalls(method string, median, link time.Duration) Check {
+// judgeCalls wants more of the median than of the quickest call, since a busy machine stretches it.
+func judgeCalls(method string, times timings, link time.Duration) Check {
+	median := times.quantile(0.5)
 	evidence := fmt.Sprintf("%s takes %s, of which the link is %s", method, rounded(median), rounded(min(link, median)))
-	if median-link >= slowCall {
+	if times[0]-link >= slowCall || median-link >= 2*slowCall {
 		return warn(SlowCalls, "calls are slow in the server: %s", evidence).timed("call", median)
 	}
 	return pass("%s", evidence).timed("call", median)

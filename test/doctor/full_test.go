@@ -55,8 +55,13 @@ func TestFullOlderHives(t *testing.T) {
 }
 
 func TestFullHiveEndsTLS(t *testing.T) {
-	secured := fixture.Must(servers.Metastore(rig.MetastoreOptions{Database: database, S3: objects.S3, TLS: new(rig.Certificate(fixture.NewCertificate("127.0.0.1")))}))
+	secured := fixture.Must(servers.Metastore(rig.MetastoreOptions{
+		Database: database, S3: objects.S3, TLS: new(rig.Certificate(fixture.NewCertificate("127.0.0.1"))), Config: map[string]string{"hadoop.proxyuser.follower.hosts": "*"},
+	}))
 	defer secured.Stop() //nolint:errcheck // it cannot fail
 	examine(t, "--metastore", secured.URI).fails("metastore.protocol", doctor.TLSRequired)
 	examine(t, append(secured.Flags, "--metastore", secured.URI)...).healthy("metastore.calls")
+
+	t.Log("the notification log is asked for as HADOOP_USER_NAME")
+	examine(t, append(secured.Flags, "--metastore", secured.URI, "--notifications", "HADOOP_USER_NAME=follower")...).fails("metastore.notifications", doctor.NotificationsOff)
 }

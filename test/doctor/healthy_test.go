@@ -35,8 +35,6 @@ func TestHealthy(t *testing.T) {
 		}
 	}
 	examine(t, "--try-write").healthy("storage.write")
-	gateway := fixture.Must(servers.Gateway(hive.Addr))
-	defer gateway.Stop() //nolint:errcheck // it cannot fail
 	examine(t, "--metastore", gateway.URI).healthy(everywhere...)
 	if after := fingerprint(); after != before {
 		t.Fatalf("the doctor changed something:\n%s\n%s", before, after)
@@ -57,7 +55,6 @@ func TestEndsInTimeWhenEverythingHangs(t *testing.T) {
 func TestCommandLine(t *testing.T) {
 	t.Parallel()
 	table := examine(t, "-o", "table", "HMS_DATABASE_PASSWORD=wrong")
-	t.Log(table.output)
 	if table.status != 3 || !strings.Contains(table.output, "FAIL  database.connect  (DatabaseAccessDenied)") || !strings.Contains(table.output, "1 failed") {
 		t.Errorf("status %d:\n%s", table.status, table.output)
 	}

@@ -16,7 +16,7 @@ import (
 func TestKerberos(t *testing.T) {
 	t.Parallel()
 	kdc := fixture.Must(servers.KDC(rig.KDCOptions{}))
-	secured := fixture.Must(servers.Metastore(rig.MetastoreOptions{Database: database, S3: objects.S3, KDC: kdc}))
+	secured := fixture.Must(servers.Metastore(rig.MetastoreOptions{Database: database, S3: objects.S3, KDC: kdc, Config: map[string]string{"hadoop.proxyuser.alice.hosts": "*"}}))
 	defer secured.Stop() //nolint:errcheck // it cannot fail
 	as := func(t *testing.T, arguments ...string) outcome {
 		t.Helper()
@@ -32,6 +32,15 @@ func TestKerberos(t *testing.T) {
 			as(t, alice).healthy("kerberos.clock", "kerberos.service", "metastore.calls", "network.metastore", "metadata.pointers")
 			as(t, tickets).healthy("kerberos.service", "metastore.calls")
 			as(t, tickets, "--kerberos-service-principal=").healthy("kerberos.service", "metastore.calls")
+		},
+		"behind the gateway": func(t *testing.T) {
+			front := fixture.Must(servers.Gateway(secured.Addr))
+			defer front.Stop() //nolint:errcheck // it cannot fail
+			as(t, alice, "--metastore", front.URI).healthy("kerberos.service", "metastore.calls")
+			as(t, "--kerberos-service-principal=", "--metastore", front.URI).fails("metastore.protocol", doctor.SASLRequired)
+		},
+		"a user who may read the notification log": func(t *testing.T) {
+			as(t, alice, "--notifications").fails("metastore.notifications", doctor.NotificationsOff)
 		},
 		"SASL mismatch": func(t *testing.T) {
 			as(t, "--kerberos-service-principal=").fails("metastore.protocol", doctor.SASLRequired, "set_ugi() not successful")

@@ -8,6 +8,7 @@ package doctor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -42,6 +43,7 @@ var (
 	objects  fixture.Objects
 	database *rig.Database
 	hive     *rig.Metastore
+	gateway  *rig.Gateway
 	calls    *thrift.Catalog
 	writer   *rig.Client
 )
@@ -56,10 +58,10 @@ func TestMain(m *testing.M) {
 	starting.Wait()
 	hive = fixture.Must(servers.Metastore(rig.MetastoreOptions{Database: database, S3: objects.S3, Config: map[string]string{
 		"hive.metastore.server.max.threads": fmt.Sprint(workerThreads),
-		"hadoop.proxyuser.follower.hosts":   "*",
 	}}))
 	calls = fixture.Must(thrift.Open(ctx, hive.Addr, catalog.Options{}))
-	writer = fixture.Must(servers.PyIceberg(fixture.Must(servers.Gateway(hive.Addr)).URI, objects.S3, nil))
+	gateway = fixture.Must(servers.Gateway(hive.Addr))
+	writer = fixture.Must(servers.PyIceberg(gateway.URI, objects.S3, nil))
 
 	fixture.Check(writer.CreateTable("sales.orders", rig.TableOptions{}))
 	fixture.Check(writer.Append("sales.orders", 1))
@@ -161,9 +163,11 @@ func (o outcome) want(status int, troubles ...string) {
 	if o.status != status || len(o.Checks) == 0 || !slices.Equal(o.troubles(), troubles) {
 		var account strings.Builder
 		for _, check := range o.Checks {
-			fmt.Fprintln(&account, check.Name, check.Status, check.Evidence, check.Details)
+			if check.BlockedBy == "" {
+				fmt.Fprintln(&account, check.Name, check.Status, check.Evidence, check.Details)
+			}
 		}
-		o.Fatalf("want %q and status %d, have %q and status %d:\n%s%.200s", troubles, status, o.troubles(), o.status, &account, o.output)
+		o.Fatalf("want %q and status %d, have %q and status %d:\n%s", troubles, status, o.troubles(), o.status, cmp.Or(account.String(), o.output))
 	}
 }
 

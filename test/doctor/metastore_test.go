@@ -71,7 +71,6 @@ func TestMetastore(t *testing.T) {
 		},
 		"notifications": func(t *testing.T) {
 			examine(t, "--notifications").fails("metastore.notifications", doctor.NotificationsUnauthorized, "Failed to get current notification event id")
-			examine(t, "--notifications", "HADOOP_USER_NAME=follower").fails("metastore.notifications", doctor.NotificationsOff)
 		},
 	})
 }
@@ -99,6 +98,7 @@ func takeWorkers(t *testing.T, address string, wait time.Duration) (held []*wire
 
 func TestWorkersExhausted(t *testing.T) {
 	held := takeWorkers(t, hive.Addr, time.Minute)
+	examine(t, "--metastore", gateway.URI).fails("metastore.protocol", doctor.WorkersExhausted)
 	examine(t).fails("metastore.protocol", doctor.WorkersExhausted, "hive.metastore.server.max.threads")
 	fixture.Check(errors.Join(held[0].Close(), held[1].Close(), held[2].Close(), held[3].Close()))
 	time.Sleep(time.Second) // nothing tells when Hive has taken its threads back

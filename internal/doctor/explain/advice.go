@@ -30,7 +30,7 @@ var (
 	}
 	timeoutSettings = []Setting{
 		{StarRocks, "Raise hive_meta_store_timeout_s in fe.conf."},
-		{Trino, "Raise hive.metastore.thrift.client.read-timeout (hive.metastore-timeout before Trino 430)."},
+		{Trino, "Raise hive.metastore.thrift.client.read-timeout (hive.metastore-timeout in older releases)."},
 		{Spark, "Raise spark.hadoop.hive.metastore.client.socket.timeout."},
 	}
 	userSettings = []Setting{
