@@ -15,7 +15,7 @@ import (
 
 const hdfsServers = "org.apache.hadoop.hdfs.server."
 
-// HDFS is a NameNode and one DataNode, with no authentication and no permission checks.
+// HDFS is a NameNode and one DataNode, with no permission checks.
 type HDFS struct {
 	// Addr is the NameNode's host:port, and URI is hdfs://host:port.
 	Addr, URI          string
@@ -27,6 +27,10 @@ func (r *Rig) HDFS() (*HDFS, error) { return r.HDFSOn(loopback) }
 
 // HDFSOn starts one that serves its clients on an IP address.
 func (r *Rig) HDFSOn(host string) (*HDFS, error) {
+	return r.startHDFS(host, func(*jvm, string) error { return nil })
+}
+
+func (r *Rig) startHDFS(host string, prepare func(j *jvm, dir string) error) (*HDFS, error) {
 	dir, err := r.newFolder("hdfs")
 	if err != nil {
 		return nil, err
@@ -36,6 +40,9 @@ func (r *Rig) HDFSOn(host string) (*HDFS, error) {
 		return nil, err
 	}
 	j, err := hdfsJVM(dir, host, ports)
+	if err == nil {
+		err = prepare(j, dir)
+	}
 	if err != nil {
 		return nil, err
 	}
