@@ -59,13 +59,12 @@ func tempFile(t *testing.T, content []byte) string {
 	return path
 }
 
-func wantCannotRun(t *testing.T, flags []string, words ...string) {
+func wantCannotRun(t *testing.T, flags []string, words string) {
 	t.Helper()
 	result := usual().repair(append([]string{"--dry-run"}, flags...)...)
-	if result.status != 1 {
-		t.Fatalf("%v ends with status %d:\n%s", flags, result.status, result.stderr)
+	if result.status != 1 || !strings.Contains(result.stderr, words) {
+		t.Errorf("%v: want status 1 and %q, have status %d:\n%s", flags, words, result.status, result.stderr)
 	}
-	wantText(t, result.stderr, words...)
 }
 
 // loseAndRepair takes back one new commit.
@@ -147,31 +146,41 @@ func TestKerberosAndTLS(t *testing.T) {
 	})
 }
 
-// Here Hive ends TLS itself, and signs or seals each message.
-func TestKerberosSecurityLayers(t *testing.T) {
-	r, certificate := newRealm(t), fixture.NewCertificate("127.0.0.1")
-	certFile, keyFile := tempFile(t, certificate.Server), tempFile(t, certificate.Key)
-	for protection, version := range map[string]string{"privacy": "4.0.1", "integrity": "3.1.3"} {
-		s := r.stack(rig.MetastoreOptions{Version: version, TLS: new(rig.Certificate(certificate))}, protection)
-		login := s.metastore.Flags[:4]
-		front := fixture.Must(r.Gateway(s.metastore.Addr, append([]string{"--upstream-tls", "--tls-cert-file", certFile, "--tls-key-file", keyFile}, login...)...))
-		wantStatus(t, front, "/readyz", 200)
+// repairThrough moves a table to the stack, breaks it, and repairs it at a URI.
+func (s *stack) repairThrough(t *testing.T, uri string) {
+	table := usualTable(t, 2)
+	fixture.Must(s.catalog.Call(ctx, "create_database", wire.Struct{{ID: 1, Value: wire.String("db")}}.Value()))
+	fixture.Must(s.catalog.Call(ctx, "create_table", table.raw().Value()))
+	fixture.Check(table.client.DropTable(table.name))
+	objects.Delete(table.newest())
+	table.stack, table.via = s, append([]string{"--metastore", uri}, s.metastore.Flags...)
+	table.wantRepaired(repair.MetadataMissing, table.versions[1], repair.Proven)
+}
 
-		table := usualTable(t, 2)
-		fixture.Must(s.catalog.Call(ctx, "create_database", wire.Struct{{ID: 1, Value: wire.String("db")}}.Value()))
-		fixture.Must(s.catalog.Call(ctx, "create_table", table.raw().Value()))
-		table.stack, table.via = s, append([]string{"--metastore", front.URI}, s.metastore.Flags...)
-		objects.Delete(table.newest())
-		table.wantRepaired(repair.MetadataMissing, table.versions[1], repair.Proven)
-		if metrics := page(front, "/metrics"); strings.Contains(metrics, `{reason="protected_sasl"} 0`) {
-			t.Fatalf("no connection with %s was passed through:\n%s", protection, metrics)
-		}
+func TestKerberosPrivacy(t *testing.T) { securityLayer(t, "4.0.1", "privacy") }
 
-		other := fixture.NewCertificate("127.0.0.1")
-		wary := fixture.Must(r.Gateway(s.metastore.Addr, append([]string{"--upstream-tls", "--tls-cert-file", tempFile(t, other.Server), "--tls-key-file", tempFile(t, other.Key)}, login...)...))
-		wantStatus(t, wary, "/readyz", 503)
-		wantText(t, string(fixture.Must(os.ReadFile(wary.LogPath()))), "another certificate")
-		wantCannotRun(t, s.overThrift(), "it wants TLS")
-		fixture.Check(s.metastore.Stop())
+func securityLayer(t *testing.T, version, protection string) {
+	r := newRealm(t)
+	s := r.stack(rig.MetastoreOptions{Version: version}, protection)
+	front := fixture.Must(r.Gateway(s.metastore.Addr))
+	s.repairThrough(t, front.URI)
+	if sample(front, `hms_gateway_connections_passed_through_total{reason="protected_sasl"}`) == 0 {
+		t.Fatal("no connection was passed through")
 	}
+}
+
+func TestHiveEndsTLS(t *testing.T) {
+	r, certificate := newRealm(t), fixture.NewCertificate("127.0.0.1")
+	s := r.stack(rig.MetastoreOptions{TLS: new(rig.Certificate(certificate))}, "authentication")
+	s.repairThrough(t, s.metastore.URI)
+	wantCannotRun(t, s.overThrift(), "it wants TLS")
+
+	trusting := func(trusted fixture.Certificate) *rig.Gateway {
+		flags := []string{"--listen", "", "--upstream-tls", "--tls-cert-file", tempFile(t, trusted.Server)}
+		return fixture.Must(r.Gateway(s.metastore.Addr, append(flags, s.metastore.Flags[:4]...)...))
+	}
+	wantStatus(t, trusting(certificate), "/readyz", 200)
+	wary := trusting(fixture.NewCertificate("127.0.0.1"))
+	wantStatus(t, wary, "/readyz", 503)
+	wantText(t, string(fixture.Must(os.ReadFile(wary.LogPath()))), "another certificate")
 }

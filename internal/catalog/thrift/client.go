@@ -57,7 +57,7 @@ func (e Endpoint) Open(ctx context.Context, options catalog.Options) (*Catalog, 
 	ctx, cancel := context.WithTimeoutCause(ctx, greetingTimeout, fmt.Errorf("no answer within %s", greetingTimeout))
 	defer cancel()
 	if err := c.Ping(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("the metastore at %s does not answer: %w", e.Address, e.explainGreeting(err)), c.Close())
+		return nil, errors.Join(fmt.Errorf("the metastore at %s does not answer: %w", e.Address, e.explainGreeting(ctx, err)), c.Close())
 	}
 	return c, nil
 }

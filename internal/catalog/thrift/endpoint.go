@@ -121,8 +121,7 @@ func explainHandshake(err error) error {
 
 // negotiate runs SASL's GSSAPI mechanism: the two sides prove who they are, and agree on a security layer.
 func negotiate(conn net.Conn, security *kerberos.Context, token []byte) error {
-	start := wire.SASLStep{Status: wire.SASLStart, Payload: []byte("GSSAPI")}.Encode()
-	proof, err := step(conn, append(start, wire.SASLStep{Status: wire.SASLOK, Payload: token}.Encode()...))
+	proof, err := step(conn, opening("GSSAPI", token))
 	if hungUp(err) {
 		return fmt.Errorf("%w (%w)", ErrNoKerberos, err)
 	}
@@ -156,9 +155,9 @@ func step(conn net.Conn, message []byte) ([]byte, error) {
 }
 
 // explainGreeting names the mismatch that a failure of the first call points to.
-func (e Endpoint) explainGreeting(err error) error {
+func (e Endpoint) explainGreeting(ctx context.Context, err error) error {
 	switch {
-	case errors.Is(err, wire.ErrSASL):
+	case errors.Is(err, wire.ErrSASL) || e.ServicePrincipal == "" && hungUp(err) && e.speaksSASL(ctx):
 		return fmt.Errorf("%w (%w)", ErrWantsKerberos, err)
 	case errors.Is(err, wire.ErrTLS):
 		return fmt.Errorf("%w (%w)", ErrWantsTLS, err)
@@ -167,4 +166,20 @@ func (e Endpoint) explainGreeting(err error) error {
 	default:
 		return err
 	}
+}
+
+// speaksSASL asks for a mechanism that no server has. Hive 4 refuses that in words, but hangs up on a plain call.
+func (e Endpoint) speaksSASL(ctx context.Context) bool {
+	conn, err := e.Connect(ctx)
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	_, err = step(conn, opening("NONE", nil))
+	return errors.Is(err, ErrLoginRefused)
+}
+
+func opening(mechanism string, response []byte) []byte {
+	return append(wire.SASLStep{Status: wire.SASLStart, Payload: []byte(mechanism)}.Encode(), wire.SASLStep{Status: wire.SASLOK, Payload: response}.Encode()...)
 }

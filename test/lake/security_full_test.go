@@ -17,6 +17,8 @@ import (
 	"hms-operator.io/hms-operator/test/fixture"
 )
 
+func TestFullKerberosIntegrity(t *testing.T) { securityLayer(t, "3.1.3", "integrity") }
+
 func TestFullKerberizedHDFS(t *testing.T) {
 	r := newRealm(t)
 	cluster, confDir, err := r.KerberizedHDFS(r.kdc)
