@@ -84,14 +84,17 @@ e2e-cluster: images ## Test on a throwaway cluster with real pods; needs root or
 	go list -tags e2e -test -deps ./test/cluster/... >/dev/null
 	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e -count 1 -timeout 30m -v ./test/cluster/...
 
-.PHONY: e2e-full full-doctor full-cluster full-dist full-monitoring
-e2e-full: full-doctor full-cluster full-dist full-monitoring ## Run the suites that are too slow for CI
+.PHONY: e2e-full full-lake full-doctor full-cluster full-dist full-monitoring
+e2e-full: full-lake full-doctor full-cluster full-dist full-monitoring ## Run the suites that are too slow for CI
 
 full-doctor: build
 	go test -tags e2e,full -count 1 -timeout 30m -v -run '$(FULL_TESTS)' ./test/doctor/...
 
+full-lake: build
+	go test -tags e2e,full -count 1 -timeout 30m -v -run '^TestFullKerber' ./test/lake/...
+
 full-cluster: images
-	hack/install.sh seaweedfs mysql postgresql pyiceberg kafka prometheus monitoring-crds metrics-server >/dev/null
+	hack/install.sh krb5 seaweedfs mysql postgresql pyiceberg kafka prometheus monitoring-crds metrics-server >/dev/null
 	go list -tags e2e,full -test -deps ./test/cluster/... >/dev/null
 	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e,full -count 1 -timeout 90m -v -run '$(FULL_TESTS)' -skip '^TestFullDist' ./test/cluster/...
 
