@@ -23,7 +23,6 @@ add_binary() {
   echo "Building $stem"
   install -D -m 644 -t "$work/$stem" LICENSE README.md
   GOOS=${1%/*} GOARCH=${1#*/} make --silent build VERSION="$version" BINARY="$work/$stem/hms-operator"
-  ln -s hms-operator "$work/$stem/kubectl-hms"
   sbom "file:$work/$stem/hms-operator" hms-operator "$version" "$stem"
   tar --create --gzip --file "$out/$stem.tar.gz" --directory "$work/$stem" --mtime @0 --owner 0 --group 0 --numeric-owner --mode a+rX,go-w \
     LICENSE README.md hms-operator kubectl-hms

@@ -2,13 +2,10 @@ package install
 
 import (
 	"fmt"
-	"io"
-	"net"
-	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +14,7 @@ import (
 
 	"hms-operator.io/hms-operator/internal/podlog"
 	"hms-operator.io/hms-operator/internal/repair"
+	"hms-operator.io/hms-operator/internal/resources"
 	"hms-operator.io/hms-operator/test/fixture"
 )
 
@@ -87,6 +85,32 @@ func TestUnderArgoCD(t *testing.T) {
 		}
 	})
 
+	t.Run("MetastoreSync", func(t *testing.T) {
+		sync := func(name, more string) *unstructured.Unstructured {
+			return apply(t, "MetastoreSync", tracked(name, ""), `metastoreRef: {name: lake}, kafka: {brokers: ["kafka:9092"]}`+more)
+		}
+		awaitHealth(t, sync("paused", ", suspend: true"), "Healthy", "Suspended")
+		for name, want := range map[string]struct{ report, health, words string }{
+			"running": {`{"started": true, "tables": 7}`, "Healthy", "7 tables"},
+			"held":    {`{"cause": {"reason": "AwaitingApproval", "message": "90 drops are held"}}`, "Degraded", "90 drops"},
+		} {
+			resource := sync(name, "")
+			awaitHealth(t, resource, "Progressing", "is starting")
+			var deployments appsv1.DeploymentList
+			fixture.Check(cluster.List(ctx, &deployments, client.MatchingLabels{resources.SyncLabel: name}))
+			runPod(t, deployments.Items[0].Spec.Template, corev1.PodRunning, `{"msg": "status", "report": `+want.report+"}\n")
+			awaitHealth(t, resource, want.health, want.words)
+		}
+	})
+
+	t.Run("defaults", func(t *testing.T) {
+		for _, crd := range fixture.Must(objects(run(t, "kubectl get crd -o yaml")))[0].Object["items"].([]any) {
+			if path := defaultInList(crd.(map[string]any)["spec"], "", false); path != "" {
+				t.Errorf("the default at %s would show as drift", path)
+			}
+		}
+	})
+
 	t.Run("children", func(t *testing.T) {
 		children := run(t, "kubectl get all,configmaps,pvc,serviceaccounts,pdb,networkpolicies --namespace %s -o yaml", gitops)
 		wantText(t, children, "derby-derby", "kind: Job", "kind: HorizontalPodAutoscaler")
@@ -96,7 +120,29 @@ func TestUnderArgoCD(t *testing.T) {
 	})
 }
 
-// finish stands in for the Job controller and for a node, whose kubelet serves the report as a pod's log.
+// defaultInList returns where a schema has a default inside a list's items, which a client-side apply replaces whole.
+func defaultInList(schema any, path string, inList bool) string {
+	switch schema := schema.(type) {
+	case []any:
+		for _, item := range schema {
+			if found := defaultInList(item, path, inList); found != "" {
+				return found
+			}
+		}
+	case map[string]any:
+		if inList && schema["default"] != nil {
+			return path
+		}
+		for name, part := range schema {
+			if found := defaultInList(part, path+"."+name, inList || name == "items"); found != "" {
+				return found
+			}
+		}
+	}
+	return ""
+}
+
+// finish stands in for the Job controller, and for the pod that writes a report.
 func finish(t *testing.T, resource *unstructured.Unstructured, report repair.Report) {
 	t.Helper()
 	awaitHealth(t, resource, "Progressing", "the Job")
@@ -106,18 +152,7 @@ func finish(t *testing.T, resource *unstructured.Unstructured, report repair.Rep
 
 	var log strings.Builder
 	fixture.Check(podlog.WriteResult(&log, &report))
-	kubelet := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, log.String()) }))
-	t.Cleanup(kubelet.Close)
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "127.0.0.1"}}
-	node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(kubelet.Listener.Addr().(*net.TCPAddr).Port)
-	fixture.Check(cluster.Create(ctx, node))
-
-	pod := &corev1.Pod{ObjectMeta: job.Spec.Template.ObjectMeta, Spec: job.Spec.Template.Spec}
-	pod.Namespace, pod.Name, pod.Spec.NodeName = gitops, name, name
-	fixture.Check(cluster.Create(ctx, pod))
-	pod.Status.Phase = corev1.PodSucceeded
-	fixture.Check(cluster.Status().Update(ctx, pod))
+	runPod(t, job.Spec.Template, corev1.PodSucceeded, log.String())
 	now := metav1.Now()
 	job.Status = batchv1.JobStatus{StartTime: &now, CompletionTime: &now, Conditions: []batchv1.JobCondition{
 		{Type: batchv1.JobSuccessCriteriaMet, Status: "True", LastTransitionTime: now}, {Type: batchv1.JobComplete, Status: "True", LastTransitionTime: now},
