@@ -27,6 +27,8 @@ type inventory struct {
 	total  int
 	// listed is set once the tables were listed without fault.
 	listed bool
+	// partial means that total leaves out some databases.
+	partial bool
 }
 
 // coverage says how many of the things were looked at.
@@ -82,14 +84,18 @@ func byName(a, b catalog.Name) int {
 func (e *exam) checkTables(ctx context.Context) Check {
 	ctx, cancel := share(ctx, 0.35)
 	defer cancel()
-	names, err := e.served.TableNames(ctx, e.Tables)
-	switch unmatched := e.Tables.Unmatched(); {
-	case expired(ctx):
+	listing, cancel := share(ctx, 0.6)
+	defer cancel()
+	names, err := e.served.TableNames(listing, e.Tables)
+	e.inventory.partial = err != nil && expired(listing)
+	switch unmatched := e.unmatched(); {
+	case e.inventory.partial && len(names) > 0: // thousands of databases are no fault
+	case e.inventory.partial:
 		return fail(SlowCalls, "listing the tables' names is slow: it timed out").fix("%s %s", SlowCalls.Fix(), OutOfTime.Fix())
 	case err != nil:
 		return unexpected("listing the tables", err)
-	case len(unmatched) > 0 && !slices.Equal(unmatched, []string{"*.*"}):
-		return fail(NoSuchTable, "no table matches %q", strings.Join(unmatched, ", "))
+	case unmatched != "":
+		return fail(NoSuchTable, "no table matches %q", unmatched)
 	}
 	var batches [][]catalog.Name
 	for _, inDatabase := range names {
@@ -120,5 +126,14 @@ func (e *exam) checkTables(ctx context.Context) Check {
 	if slices.Sort(unreadable.items); len(unreadable.items) > 0 {
 		return warn(TableUnreadable, "the metastore lists %s that it cannot return", count(len(unreadable.items), "table")).list(unreadable.items)
 	}
-	return pass("read %s", coverage(len(tables.items), e.inventory.total, "table")).measure("tables", float64(len(tables.items)))
+	covered := coverage(len(tables.items), e.inventory.total, "table")
+	if e.inventory.partial {
+		covered += fmt.Sprintf(", in the %s that there was time to list", count(len(names), "database"))
+	}
+	return pass("read %s", covered).measure("tables", float64(len(tables.items)))
+}
+
+// unmatched returns the user's patterns that fit no table. An empty catalog is no fault.
+func (e *exam) unmatched() string {
+	return strings.Join(slices.DeleteFunc(e.Tables.Unmatched(), func(glob string) bool { return glob == "*.*" }), ", ")
 }

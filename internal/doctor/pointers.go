@@ -43,7 +43,7 @@ func (a *audited) Scan(_ context.Context, selection *catalog.Selection, visit fu
 		}
 		return err
 	}
-	a.cutOff = len(a.exam.inventory.tables) < a.exam.inventory.total
+	a.cutOff = a.exam.inventory.partial || len(a.exam.inventory.tables) < a.exam.inventory.total
 	for _, table := range a.exam.inventory.tables {
 		offer(table.Entry)
 	}
@@ -64,9 +64,14 @@ func (e *exam) checkPointers(ctx context.Context) Check {
 	}
 	reading, cancel := share(ctx, 0.7)
 	defer cancel()
+	// A repair that is stopped after its audit still reports what is broken.
+	ctx, cancel = share(ctx, 0.85)
+	defer cancel()
 	report, err := repair.Run(ctx, repair.Catalogs{Scanner: source, Committer: source}, boundedStore{e.Files, reading}, e.Tables,
 		repair.Options{DryRun: true, Concurrency: storeCallsAtOnce})
 	switch {
+	case errors.Is(err, repair.ErrNoMatch) && (source.cutOff || e.unmatched() != ""):
+		return skip("found no table that matches %q", cmp.Or(e.unmatched(), "*.*"))
 	case errors.Is(err, repair.ErrNoMatch) || report != nil && report.Summary.Scanned == 0 && !source.cutOff:
 		if source.skipped > 0 {
 			return e.noStore()

@@ -95,7 +95,7 @@ func fail(cause Cause, format string, values ...any) Check {
 
 // outcome starts with the cause's usual fix.
 func outcome(status Status, cause Cause, format string, values ...any) Check {
-	return Check{Status: status, Cause: cause, Evidence: fmt.Sprintf(format, values...), Fix: cause.Fix()}
+	return Check{Status: status, Cause: cause, Evidence: redact(fmt.Sprintf(format, values...)), Fix: cause.Fix()}
 }
 
 func (c Check) fix(format string, values ...any) Check {
@@ -109,7 +109,9 @@ func (c Check) run(commands ...string) Check {
 }
 
 func (c Check) list(details []string) Check {
-	c.Details = slices.Clone(first(details, maxDetails))
+	for _, detail := range first(details, maxDetails) {
+		c.Details = append(c.Details, redact(detail))
+	}
 	if more := len(details) - maxDetails; more > 0 {
 		c.Details = append(c.Details, fmt.Sprintf("and %d more", more))
 	}
@@ -130,14 +132,15 @@ func (c Check) timed(name string, took time.Duration) Check {
 
 func first[Item any](items []Item, count int) []Item { return items[:min(len(items), count)] }
 
-// Hive's errors can hold its JDBC URL.
+// Hive's errors can hold its JDBC URL, and an old s3n:// location can hold the keys.
 var secrets = regexp.MustCompile(`(?i)((?:password|passwd|pwd|secret|token)\w*\s*=\s*)[^\s&;]+|(://[^\s/:@]+:)[^\s@]+@`)
+
+func redact(text string) string { return secrets.ReplaceAllString(text, "$1$2***") }
 
 // quote makes the first line of what a server or a library said fit for a report.
 func quote(said any) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(fmt.Sprint(said)), "\n")
-	line = secrets.ReplaceAllString(line, "$1$2***")
-	if len(line) > maxQuoted {
+	if line = redact(line); len(line) > maxQuoted {
 		line = strings.ToValidUTF8(line[:maxQuoted], "") + "..."
 	}
 	return line

@@ -69,6 +69,15 @@ func TestMetastore(t *testing.T) {
 		"slow partition listing": func(t *testing.T) {
 			examine(t, "--metastore", slowCalls(t, "get_partition_names", 3*time.Second)).warns("metastore.partitions", doctor.SlowPartitionListing, "default.events")
 		},
+		"a catalog too large to read in time": func(t *testing.T) {
+			stalling := fixture.SlowProxy(t, hive.Addr, func(chunk []byte, toServer bool) {
+				if toServer && bytes.Contains(chunk, []byte("get_all_tables")) && bytes.Contains(chunk, []byte("sales")) {
+					<-t.Context().Done()
+				}
+			})
+			examine(t, "--metastore", stalling, "--timeout", "30s").
+				healthy("metadata.pointers").says("metastore.tables", "1 database that there was time to list")
+		},
 		"notifications": func(t *testing.T) {
 			examine(t, "--notifications").fails("metastore.notifications", doctor.NotificationsUnauthorized, "Failed to get current notification event id")
 		},

@@ -48,7 +48,7 @@ func folderOf(location string, parameters map[string]string) Folder {
 	return Folder{Location: location, Changed: time.Unix(seconds, 0), Empty: parameters["numFiles"] == "0"}
 }
 
-// TableNames lists the selected tables, by database.
+// TableNames lists the selected tables, by database. With an error it returns those that it has.
 func (c *Catalog) TableNames(ctx context.Context, selection *catalog.Selection) (names [][]catalog.Name, err error) {
 	databases, err := c.read(ctx, "get_databases", c.qualified("*"))
 	for _, database := range databases.Strings() {
@@ -57,7 +57,7 @@ func (c *Catalog) TableNames(ctx context.Context, selection *catalog.Selection) 
 		}
 		tables, err := c.read(ctx, "get_all_tables", c.qualified(database))
 		if err != nil {
-			return nil, err
+			return names, err
 		}
 		var selected []catalog.Name
 		for _, table := range tables.Strings() {
