@@ -41,6 +41,19 @@ func (r *Rig) Sync(variables []string, arguments ...string) (*Sync, error) {
 // Crash ends a server with no chance to clean up. Start brings it back.
 func (s *server) Crash() { s.kill() }
 
+// NotificationLog returns the options that make Hive 3.1.3 keep a notification log, and let anyone read it.
+func NotificationLog(database *Database) (MetastoreOptions, error) {
+	listener, err := Tool("hive-listener")
+	if err != nil {
+		return MetastoreOptions{}, err
+	}
+	jackson, err := Tool("jackson-1")
+	return MetastoreOptions{Version: "3.1.3", Database: database, Jars: []string{listener + "/*", jackson + "/*"}, Config: map[string]string{
+		"metastore.transactional.event.listeners":       "org.apache.hive.hcatalog.listener.DbNotificationListener",
+		"hive.metastore.event.db.notification.api.auth": "false",
+	}}, err
+}
+
 // AsAdmin returns a database as the user who has every privilege sees it.
 func (d *Database) AsAdmin() (*Database, error) {
 	admin := &Database{Server: d.Server, Name: d.Name, User: adminUser, Password: adminPassword}
