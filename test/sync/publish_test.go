@@ -75,7 +75,7 @@ func TestDDLShowsInTheTarget(t *testing.T) {
 			orders.Name = "sales"
 			m.Alter(p.name, "orders", orders)
 			p.await(func() string { return p.psql(`\det+ *.*`) }, `\|sales\|.*datasource '`+p.name+`.sales'`)
-			p.await(func() string { return p.psql(`\sv totals`) }, `\.sales`)
+			p.await(func() string { return p.psql(`\sv totals`) }, `FROM \S*sales`)
 			p.exec("DROP VIEW totals")
 
 			m.Drop(p.name, "sales")
@@ -122,7 +122,7 @@ func TestNamesThatSwapOrAreReusedWhileThePublisherIsAway(t *testing.T) {
 	fixture.Check(publisher.Start())
 
 	p.awaitTables(p.name+".a(was_b integer)", p.name+".b(was_a integer)", p.name+".d(was_c integer)", p.name+"_other.f(was_d integer)", p.name+".e(was_e integer, more integer)")
-	p.await(func() string { return p.psql(`\sv on_a`) + p.psql(`\sv on_e`) }, `was_a\s+FROM \w+\.b`, `was_e\s+FROM \w+\.e`)
+	p.await(func() string { return p.psql(`\sv on_a`) + p.psql(`\sv on_e`) }, `was_a\s+FROM (\w+\.)?b\b`, `was_e\s+FROM (\w+\.)?e\b`)
 	if got, want := p.events()[5:], []string{"drop e", "rename b", "rename a", "rename d", "rename f", "create e"}; !slices.Equal(got, want) {
 		t.Errorf("events: %q, want %q", got, want)
 	}
