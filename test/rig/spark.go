@@ -46,6 +46,8 @@ func (r *Rig) Spark(options EngineOptions) (QueryEngine, error) {
 		"spark.ui.enabled=false", "spark.sql.shuffle.partitions=1", "spark.sql.codegen.wholeStage=false",
 		"spark.hadoop.fs.s3a.fast.upload.buffer=array", "spark.hadoop.fs.s3a.multipart.size=5M",
 		"spark.hadoop.hive.exec.scratchdir=" + filepath.Join(dir, "scratch"),
+		// SeaweedFS lists emptied folders for a while, and version 1 takes them for the next job's output.
+		"spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version=2",
 	} {
 		args = append(args, "--conf", setting)
 	}

@@ -1,20 +1,20 @@
 package rig
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 )
 
-// trinoConfig keeps one small node on loopback, and gives up on a query long before a test does.
+// trinoStartTimeout is for a busy machine. A quiet one takes about 20 seconds.
+const trinoStartTimeout = 10 * time.Minute
+
+// trinoConfig keeps one small node on loopback, which a busy machine does not make it give up on.
 const trinoConfig = `coordinator=true
 node-scheduler.include-coordinator=true
 node.environment=rig
@@ -25,11 +25,12 @@ http-server.log.enabled=false
 discovery.uri=http://%[1]s:%[2]d
 web-ui.enabled=false
 task.concurrency=1
-query.max-run-time=3m
+failure-detector.enabled=false
+query.max-run-time=5m
 `
 
 type trino struct {
-	*server
+	*process
 	url string
 }
 
@@ -61,14 +62,15 @@ func (r *Rig) Trino(options EngineOptions) (QueryEngine, error) {
 	if user := options.Kerberos; user != nil {
 		login = []string{"HMS_CLIENT_PRINCIPAL=" + user.Principal, "HMS_CLIENT_KEYTAB=" + user.Keytab}
 	}
-	command := func() *exec.Cmd {
-		cmd := j.command("io.trino.server.TrinoServer")
-		cmd.Env = options.environment(login...)
-		return cmd
+	cmd := j.command("io.trino.server.TrinoServer")
+	cmd.Dir, cmd.Env = dir, options.environment(login...)
+	p, err := startProcess(cmd, filepath.Join(dir, "server.log"))
+	if err != nil {
+		return nil, err
 	}
-	t := &trino{url: "http://" + hostPort(loopback, ports[0])}
-	t.server = &server{dir: dir, command: command, probe: t.hasWorker, stopSignal: syscall.SIGKILL}
-	return t, r.serve(t.server)
+	r.onClose(p.kill)
+	t := trino{p, "http://" + hostPort(loopback, ports[0])}
+	return t, t.awaitStart()
 }
 
 // layOutTrino links only two of the plugins, since Trino loads all that it finds.
@@ -78,30 +80,27 @@ func layOutTrino(home, dir string, files map[string]string, config string) error
 	contents := map[string]string{filepath.Join(dir, "etc", "config.properties"): config}
 	for _, name := range []string{"hive", "iceberg"} {
 		errs = append(errs, os.Symlink(filepath.Join(home, "plugin", name), filepath.Join(plugins, name)))
-		contents[filepath.Join(catalogs, name+".properties")] = files["trino-"+name+".properties"]
+		contents[filepath.Join(catalogs, name+".properties")] = files["trino-"+name+".properties"] + "hive.metastore.thrift.client.read-timeout=2m\n"
 	}
 	return errors.Join(append(errs, writeFiles(contents))...)
 }
 
-// hasWorker waits until the node has announced its catalogs to itself.
-func (t *trino) hasWorker(ctx context.Context) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, t.url+"/v1/info", http.NoBody)
-	if err != nil {
-		return err
+// awaitStart reads the log, since each request costs a starting server dearly.
+func (t trino) awaitStart() error {
+	for deadline := time.Now().Add(trinoStartTimeout); !t.hasExited() && time.Now().Before(deadline); time.Sleep(5 * probeInterval) {
+		if log, _ := os.ReadFile(t.logPath); !strings.Contains(string(log), "SERVER STARTED") {
+			continue
+		}
+		// This fails until the node has found itself.
+		if _, err := t.Query("SELECT count(*) FROM system.runtime.nodes"); err == nil {
+			return nil
+		}
 	}
-	if info, err := send(request); err != nil || !strings.Contains(info, `"starting":false`) {
-		time.Sleep(time.Second) // each answer costs the starting server dearly
-		return errors.Join(errors.New("still starting"), err)
-	}
-	_, err = t.query(ctx, "SELECT count(*) FROM system.runtime.nodes")
-	return err
+	t.kill()
+	return t.explain(errors.New("did not start"))
 }
 
-func (t *trino) Kill() { t.kill() }
-
-func (t *trino) Query(statement string) ([][]string, error) {
-	return t.query(context.Background(), statement)
-}
+func (t trino) Kill() { t.kill() }
 
 // trinoPage is one answer of Trino's client protocol.
 type trinoPage struct {
@@ -110,10 +109,10 @@ type trinoPage struct {
 	Error   *struct{ ErrorName, Message string }
 }
 
-func (t *trino) query(ctx context.Context, statement string) ([][]string, error) {
+func (t trino) Query(statement string) ([][]string, error) {
 	var rows [][]string
-	page, err := fetchTrinoPage(ctx, http.MethodPost, t.url+"/v1/statement", statement)
-	for ; err == nil; page, err = fetchTrinoPage(ctx, http.MethodGet, page.NextURI, "") {
+	page, err := fetchTrinoPage(http.MethodPost, t.url+"/v1/statement", statement)
+	for ; err == nil; page, err = fetchTrinoPage(http.MethodGet, page.NextURI, "") {
 		if page.Error != nil {
 			return nil, fmt.Errorf("%s: %s: %s", statement, page.Error.ErrorName, page.Error.Message)
 		}
@@ -131,8 +130,8 @@ func (t *trino) query(ctx context.Context, statement string) ([][]string, error)
 	return nil, err
 }
 
-func fetchTrinoPage(ctx context.Context, method, url, body string) (page trinoPage, err error) {
-	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+func fetchTrinoPage(method, url, body string) (page trinoPage, err error) {
+	request, err := http.NewRequest(method, url, strings.NewReader(body))
 	if err != nil {
 		return page, err
 	}
