@@ -118,6 +118,9 @@ func merged(entries map[string]string, key, value string) map[string]string {
 	return entries
 }
 
+// selectors change their meaning with any label that is added.
+var selectors = []string{"selector", "podSelector"}
+
 // contains reports whether actual has all that wanted has. Defaults and others' fields may come on top.
 func contains(actual, wanted any) bool {
 	switch wanted := wanted.(type) {
@@ -126,13 +129,16 @@ func contains(actual, wanted any) bool {
 	case map[string]any:
 		fields, _ := actual.(map[string]any)
 		for name, value := range wanted {
-			if !contains(fields[name], value) {
+			if !contains(fields[name], value) || slices.Contains(selectors, name) && !contains(value, fields[name]) {
 				return false
 			}
 		}
 		return true
 	case []any:
 		items, _ := actual.([]any)
+		if len(items) != len(wanted) {
+			return false
+		}
 		for _, item := range wanted {
 			if _, isObject := item.(map[string]any); !isObject {
 				return reflect.DeepEqual(items, wanted)

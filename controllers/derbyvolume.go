@@ -1,11 +1,15 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
@@ -30,13 +34,29 @@ func (r metastoreReconciler) claimDerbyVolume(ctx context.Context, metastore *hm
 	case live.Labels[resources.MetastoreLabel] != metastore.Name:
 		return nameTaken("PersistentVolumeClaim", live)
 	}
-	size := *desired.Spec.Resources.Requests.Storage()
-	if volume := metastore.Spec.Database.Volume; volume == nil || volume.Size == nil || size.Cmp(*live.Spec.Resources.Requests.Storage()) <= 0 {
+	warn := func(format string, arguments ...any) {
+		metastore.Status.Warnings = append(metastore.Status.Warnings, clip("The claim "+live.Name+" "+fmt.Sprintf(format, arguments...), maxMessageLength))
+	}
+	volume := cmp.Or(metastore.Spec.Database.Volume, &hmsv1.Volume{})
+	if volume.StorageClassName != nil && !reflect.DeepEqual(volume.StorageClassName, live.Spec.StorageClassName) ||
+		volume.AccessMode != "" && !slices.Contains(live.Spec.AccessModes, volume.AccessMode) {
+		warn("keeps the class and the access mode that it was made with. Deleting it loses the catalog.")
+	}
+	if volume.Size == nil {
 		return nil
 	}
-	grow := client.MergeFrom(live.DeepCopy())
-	live.Spec.Resources.Requests[corev1.ResourceStorage] = size
-	return r.Patch(ctx, live, grow)
+	switch present := *live.Spec.Resources.Requests.Storage(); volume.Size.Cmp(present) {
+	case -1:
+		warn("keeps its %s, because a volume cannot shrink.", &present)
+	case 1:
+		grow := client.MergeFrom(live.DeepCopy())
+		live.Spec.Resources.Requests[corev1.ResourceStorage] = *volume.Size
+		if err = r.Patch(ctx, live, grow); apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
+			warn("keeps its %s: %v.", &present, err)
+			return nil
+		}
+	}
+	return err
 }
 
 // isCSI reports whether a class, or the default one, can offer ReadWriteOncePod. A manager that is

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -49,7 +50,7 @@ func (r metastoreReconciler) Reconcile(ctx context.Context, request ctrl.Request
 	poll := found.report(&metastore.Status.CommonStatus, metastore.Generation, r.now())
 
 	written, statusErr := r.writeStatus(ctx, before, metastore)
-	if last := meta.FindStatusCondition(before.Status.Conditions, hmsv1.ConditionReady); written && (last == nil || last.Reason != found.reason) {
+	if last := meta.FindStatusCondition(before.Status.Conditions, hmsv1.ConditionReady); written && found.reason != cmp.Or(last, &metav1.Condition{Reason: reasonStarting}).Reason {
 		r.event(metastore, found.health != ready && !slices.Contains(routine, found.reason), found.reason, found.message)
 	}
 	return result(poll, err, statusErr)

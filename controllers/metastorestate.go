@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -19,7 +20,7 @@ func (r metastoreReconciler) observe(ctx context.Context, metastore *hmsv1.HiveM
 	status, wanted := deployment.Status, *deployment.Spec.Replicas
 	switch {
 	case status.ObservedGeneration < deployment.Generation:
-		return newState(progressing, reasonStarting, "the pods are about to change"), nil
+		return newState(progressing, reasonStarting, "Hive is starting"), nil
 	case wanted == 0 && status.Replicas > 0:
 		return newState(progressing, reasonStopping, "the pods are stopping"), nil
 	case metastore.Spec.Suspend:
@@ -40,13 +41,16 @@ func (r metastoreReconciler) observe(ctx context.Context, metastore *hmsv1.HiveM
 			continue
 		}
 		cause := podCause(&pod)
+		if cause != nil && cause.Reason == reasonContainerFailed {
+			cause = cmp.Or(r.crashCause(ctx, &pod), cause)
+		}
 		if cause == nil && pod.Status.Phase == corev1.PodRunning {
 			cause = r.loggedCause(ctx, &pod, resources.GatewayContainer)
 		}
 		if cause != nil && cause.Reason == reasonStarting { // the gateway cannot see what the launcher waits for
 			cause = r.loggedCause(ctx, &pod, resources.MetastoreContainer)
 		}
-		if cause != nil {
+		if cause != nil && cause.Reason != reasonStarting {
 			return stateFrom(cause), nil
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,11 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"hms-operator.io/hms-operator/internal/podlog"
+	"hms-operator.io/hms-operator/internal/resources"
 )
 
 const logTimeout = 10 * time.Second
 
-const reasonPodFailed, reasonImagePull = "PodFailed", "ImagePullFailed"
+const reasonPodFailed, reasonContainerFailed, reasonImagePull = "PodFailed", "ContainerFailed", "ImagePullFailed"
 
 // pods lists from the API server, newest first. They are looked at only when something is wrong or
 // has ended, which is not worth a cache.
@@ -31,10 +33,40 @@ func (k *kube) pods(ctx context.Context, namespace string, labels map[string]str
 
 // loggedCause returns what a running container last said stands in its way, or nil.
 func (k *kube) loggedCause(ctx context.Context, pod *corev1.Pod, container string) *podlog.Cause {
+	return podlog.LastCause(k.logTail(ctx, pod, corev1.PodLogOptions{Container: container, TailLines: new(int64(50))}))
+}
+
+// logTail is empty, or the API's complaint, where the log cannot be read.
+func (k *kube) logTail(ctx context.Context, pod *corev1.Pod, options corev1.PodLogOptions) string {
 	ctx, cancel := context.WithTimeout(ctx, logTimeout)
 	defer cancel()
-	tail, _ := k.core.Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: container, TailLines: new(int64(50))}).DoRaw(ctx)
-	return podlog.LastCause(string(tail))
+	tail, _ := k.core.Pods(pod.Namespace).GetLogs(pod.Name, &options).DoRaw(ctx)
+	return string(tail)
+}
+
+// crashCause finds why Hive died, which its stack traces push far beyond a termination message.
+func (k *kube) crashCause(ctx context.Context, pod *corev1.Pod) *podlog.Cause {
+	for _, container := range pod.Status.ContainerStatuses {
+		if container.Name != resources.MetastoreContainer || container.State.Terminated == nil && container.LastTerminationState.Terminated == nil {
+			continue
+		}
+		options := corev1.PodLogOptions{Container: container.Name, Previous: container.State.Terminated == nil, TailLines: new(int64(400))}
+		if exception := rootException(k.logTail(ctx, pod, options)); exception != "" {
+			return &podlog.Cause{Reason: reasonContainerFailed, Message: "Hive stopped with " + exception}
+		}
+	}
+	return nil
+}
+
+var exceptionLine = regexp.MustCompile(`(?m)^(?:Caused by: (.+)|(?:Exception in thread "main" )?([\w.$]+(?:Exception|Error)\b.*))`)
+
+// rootException is the last one of a Java log, or empty.
+func rootException(log string) string {
+	found := exceptionLine.FindAllStringSubmatch(log, -1)
+	if len(found) == 0 {
+		return ""
+	}
+	return found[len(found)-1][1] + found[len(found)-1][2]
 }
 
 // podCause returns what a pod's status shows to be wrong with it, or nil.
@@ -82,15 +114,9 @@ func exitCause(container string, exit *corev1.ContainerStateTerminated) *podlog.
 		return &podlog.Cause{Reason: "OutOfMemory", Message: fmt.Sprintf("the container %s ran out of memory: raise its limit in spec.resources", container)}
 	}
 	// The message is the end of the container's log.
-	if cause := podlog.LastCause(exit.Message); cause != nil {
+	if cause := podlog.LastCause(exit.Message); cause != nil && cause.Reason != reasonStarting {
 		return cause
 	}
 	lines := strings.Split(strings.TrimSpace(exit.Message), "\n")
-	telling := lines[len(lines)-1]
-	for _, line := range lines {
-		if strings.HasPrefix(line, "Caused by: ") {
-			telling = line
-		}
-	}
-	return &podlog.Cause{Reason: "ContainerFailed", Message: fmt.Sprintf("the container %s exited with status %d: %s", container, exit.ExitCode, cmp.Or(telling, "see its log"))}
+	return &podlog.Cause{Reason: reasonContainerFailed, Message: fmt.Sprintf("the container %s exited with status %d: %s", container, exit.ExitCode, cmp.Or(rootException(exit.Message), lines[len(lines)-1], "see its log"))}
 }

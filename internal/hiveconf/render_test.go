@@ -2,6 +2,7 @@ package hiveconf
 
 import (
 	"encoding/xml"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -74,5 +75,54 @@ func TestOverridesThatAreRefused(t *testing.T) {
 		if (err == nil) != (test.words == "") || err != nil && (!strings.Contains(err.Error(), test.words) || strings.Contains(err.Error(), "hunter2")) {
 			t.Errorf("%s: %v, want %q", test.name, err, test.words)
 		}
+	}
+}
+
+func TestPoolsStayWithinTheirShare(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		share := rapid.IntRange(FewestConnections, 500).Draw(t, "share")
+		size := PoolSize(share)
+		if hive3, hive4 := 4*size+1, 3*size+7; size < 2 || max(hive3, hive4) > share {
+			t.Fatalf("pools of %d", size)
+		}
+	})
+}
+
+func TestOwnListenersComeOnTopOfTheLog(t *testing.T) {
+	const ours, twin = "metastore.transactional.event.listeners", "hive.metastore.transactional.event.listeners"
+	for _, name := range []string{ours, twin} {
+		properties := rendered(t, Settings{NotificationLog: true, Overrides: map[string]string{name: " my.Listener\n"}}, "metastore-site.xml")
+		if both := properties[ours] + properties[twin]; both != "org.apache.hive.hcatalog.listener.DbNotificationListener,my.Listener" {
+			t.Errorf("%s: %q", name, both)
+		}
+	}
+}
+
+func TestUsersCoreSite(t *testing.T) {
+	site := func(name, value string) []byte {
+		return []byte(`<?xml version="1.0" encoding="ISO-8859-1"?><configuration><property><name> ` + name + ` </name><value>` + value + `</value></property></configuration>`)
+	}
+	sealed, local := site("hadoop.rpc.protection", "PRIVACY"), site("hadoop.proxyuser.hue.hosts", "localhost")
+	for _, test := range []struct {
+		settings Settings
+		words    string
+	}{
+		{Settings{Hadoop: sealed}, "[] <nil>"},
+		{Settings{Hadoop: sealed, Principal: "a@B"}, "cannot read calls"},
+		{Settings{Hadoop: sealed, Principal: "a@B", Overrides: map[string]string{"hadoop.rpc.protection": "authentication"}}, "[] <nil>"},
+		{Settings{Hadoop: local}, "trust them all"},
+		{Settings{Hadoop: local, Direct: true}, "out of the path"},
+		{Settings{Hadoop: []byte("a=b")}, "no Hadoop configuration"},
+	} {
+		if _, warnings, err := Render(test.settings); !strings.Contains(fmt.Sprint(warnings, err), test.words) {
+			t.Errorf("%s: %v %v, want %q", test.settings.Hadoop, warnings, err, test.words)
+		}
+	}
+}
+
+func TestEncryption(t *testing.T) {
+	core := rendered(t, Settings{S3: S3{Encryption: "SSE-KMS", KMSKey: "alias/a", MaxConnections: 7}}, "core-site.xml")
+	if core["fs.s3a.server-side-encryption-algorithm"] != "SSE-KMS" || core["fs.s3a.server-side-encryption.key"] != "alias/a" || core["fs.s3a.connection.maximum"] != "7" {
+		t.Error(core)
 	}
 }

@@ -77,6 +77,8 @@ func (i installation) check(needs Needs) error {
 		lacking = "spec.icebergREST needs Hive 4.1 or later with its REST catalog: set spec.image to such a one"
 	case needs.NotificationLog && !i.hasJar("hive-hcatalog-server-extensions*"):
 		lacking = "spec.notificationLog needs the jar hive-hcatalog-server-extensions: add it to spec.extraJars"
+	case needs.NotificationLog && i.isHive3() && !i.hasJar("jackson-mapper-asl*"):
+		lacking = "its listener needs the jars jackson-core-asl and jackson-mapper-asl 1.9: add them to spec.extraJars"
 	case needs.S3 && !i.hasAWSSDK1() && !i.hasAWSSDK2():
 		lacking = "a warehouse on S3 needs the AWS SDK that its Hadoop was built with: add it to spec.extraJars"
 	case needs.IAM && !i.hasAWSSDK2():
