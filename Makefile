@@ -67,10 +67,10 @@ push: ## Push that release's images and chart to REGISTRY
 
 .PHONY: test
 test: build ## Run the unit tests and the tests against a real API server
-	go test ./api/... ./controllers/... ./internal/... ./test/install/... ./test/monitoring/...
+	go test ./api/... ./controllers/... ./internal/... ./test/faults/... ./test/install/... ./test/monitoring/...
 
-.PHONY: e2e e2e-lake e2e-doctor e2e-cluster
-e2e: e2e-lake e2e-doctor e2e-cluster ## Run the end-to-end suites
+.PHONY: e2e e2e-lake e2e-doctor e2e-sync e2e-cluster
+e2e: e2e-lake e2e-doctor e2e-sync e2e-cluster ## Run the end-to-end suites
 
 e2e-lake: build ## Test against real metastores, databases, stores and clients on loopback
 	go test -tags e2e -count 1 -timeout 30m -v ./test/lake/...
@@ -78,23 +78,24 @@ e2e-lake: build ## Test against real metastores, databases, stores and clients o
 e2e-doctor: build ## Make each fault that the doctor names, on real servers
 	go test -tags e2e -count 1 -timeout 30m -parallel 4 -v ./test/doctor/...
 
+e2e-sync: build ## Test the publisher and the applier on a real Kafka and PostgreSQL
+	go test -tags e2e -count 1 -timeout 30m -v ./test/sync/...
+
 # The cluster has no way out, so the tests' tools and modules are fetched before it starts.
 e2e-cluster: images ## Test on a throwaway cluster with real pods; needs root or sudo
 	hack/install.sh seaweedfs mysql postgresql pyiceberg >/dev/null
 	go list -tags e2e -test -deps ./test/cluster/... >/dev/null
 	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e -count 1 -timeout 30m -v ./test/cluster/...
 
-.PHONY: e2e-full full-lake full-doctor full-cluster full-dist full-monitoring
-e2e-full: full-lake full-doctor full-cluster full-dist full-monitoring ## Run the suites that are too slow for CI
+.PHONY: e2e-full full-lake full-doctor full-sync full-monitoring full-cluster full-dist
+e2e-full: full-lake full-doctor full-sync full-monitoring full-cluster full-dist ## Run the suites that are too slow for CI
 
-full-doctor: build
-	go test -tags e2e,full -count 1 -timeout 30m -v -run '$(FULL_TESTS)' ./test/doctor/...
-
-full-lake: build
-	go test -tags e2e,full -count 1 -timeout 30m -v -run '^TestFullKerber' ./test/lake/...
+full-lake full-doctor full-sync full-monitoring: full-%: build
+	go test -tags e2e,full -count 1 -timeout 60m -v -run '$(FULL_TESTS)' ./test/$*/...
 
 full-cluster: images
-	hack/install.sh krb5 seaweedfs mysql postgresql pyiceberg kafka prometheus monitoring-crds metrics-server >/dev/null
+	hack/install.sh krb5 seaweedfs mysql postgresql pyiceberg kafka prometheus monitoring-crds metrics-server \
+		hive-listener jackson-1 hdfs iceberg-client trino spark-client >/dev/null
 	go list -tags e2e,full -test -deps ./test/cluster/... >/dev/null
 	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e,full -count 1 -timeout 90m -v -run '$(FULL_TESTS)' -skip '^TestFullDist' ./test/cluster/...
 
@@ -102,9 +103,6 @@ full-dist: dist
 	hack/install.sh seaweedfs pyiceberg crane registry >/dev/null
 	go list -tags e2e,full -test -deps ./test/cluster/... >/dev/null
 	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e,full -count 1 -timeout 30m -v -run '^TestFullDist' ./test/cluster/...
-
-full-monitoring:
-	go test -tags e2e,full -count 1 -timeout 30m -v -run '$(FULL_TESTS)' ./test/monitoring/...
 
 .PHONY: test-rig
 test-rig: ## Test the rig itself: every Hive on every database, every store and client
@@ -118,14 +116,11 @@ fuzz: ## Fuzz each parser for FUZZ_TIME
 		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME); \
 	done
 
-.PHONY: bench bench-audit bench-scale bench-metastore
-bench: bench-audit bench-scale bench-metastore ## Run every benchmark, each beside its baselines
+.PHONY: bench bench-audit bench-scale bench-sync bench-metastore
+bench: bench-audit bench-scale bench-sync bench-metastore ## Run every benchmark, each beside its baselines
 
-bench-audit: build
-	go run -tags bench ./test/bench/audit
-
-bench-scale: build
-	go run -tags bench ./test/bench/scale
+bench-audit bench-scale bench-sync: bench-%: build
+	go run -tags bench ./test/bench/$*
 
 bench-metastore: images
 	hack/install.sh mysql >/dev/null

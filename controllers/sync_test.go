@@ -48,7 +48,7 @@ func (s space) awaitNoDeployment(name string) {
 	})
 }
 
-func argumentsOf(deployment *appsv1.Deployment) string {
+func flagsOf(deployment *appsv1.Deployment) string {
 	return strings.Join(deployment.Spec.Template.Spec.Containers[0].Args, " ")
 }
 
@@ -65,8 +65,8 @@ func TestSyncRunsAndReports(t *testing.T) {
 	}
 	publisher, applier := await[appsv1.Deployment](s, "mirror-publisher", nil), await[appsv1.Deployment](s, "mirror-applier", nil)
 	source := "--source=lake." + s.name + ".svc"
-	s.wantText(argumentsOf(publisher), source, "--metastore=thrift://lake.", "--brokers=kafka:9092", "--metrics-listen=:15888")
-	s.wantText(argumentsOf(applier), source, "--target-url=postgres://dw:5432/my%20lake?", "--reader=analyst", "--option=files={location}/$$(X)")
+	s.wantText(flagsOf(publisher), source, "--metastore=thrift://lake.", "--brokers=kafka:9092", "--metrics-listen=:15888")
+	s.wantText(flagsOf(applier), source, "--target-url=postgres://dw:5432/my%20lake?", "--reader=analyst", "--option=files={location}/$$(X)")
 
 	last := &metasync.LastEvent{Type: "create", Table: "hive.sales.orders", Time: time.Now()}
 	s.reports("publisher", metasync.Report{Started: true, Mode: "ThriftPolling", Tables: 3, LastEvent: last})
@@ -99,7 +99,7 @@ func TestSyncRunsAndReports(t *testing.T) {
 	}
 	s.annotate(sync, hmsv1.ApproveDropsAnnotation, "drop-1, drop-2")
 	await(s, "mirror-publisher", func(now *appsv1.Deployment) bool {
-		return strings.Contains(argumentsOf(now), "--approve-drops=drop-1,drop-2")
+		return strings.Contains(flagsOf(now), "--approve-drops=drop-1,drop-2")
 	})
 
 	t.Log("it can be suspended though its metastore is gone")
@@ -121,7 +121,7 @@ func TestSyncOfAnExternalMetastore(t *testing.T) {
 		publisher: {resources: {limits: {memory: 2Gi}}, podTemplate: {spec: {priorityClassName: high}}}`
 	s.apply("MetastoreSync", "mirror", spec)
 	deployment := await[appsv1.Deployment](s, "mirror-publisher", nil)
-	s.wantText(argumentsOf(deployment), "--source=hms:9083", "--catalog=hive,spark", "--topic=all", "--kafka-sasl=SCRAM-SHA-512", "--kafka-ca-file=", "-- sales.*")
+	s.wantText(flagsOf(deployment), "--source=hms:9083", "--catalog=hive,spark", "--topic=all", "--kafka-sasl=SCRAM-SHA-512", "--kafka-ca-file=", "-- sales.*")
 	s.wantText(string(fixture.Must(json.Marshal(deployment.Spec.Template))), `"priorityClassName":"high"`, `"memory":"2Gi"`, "HMS_KAFKA_PASSWORD", `"secretName":"db"`)
 
 	for edited, fix := range map[string]string{
