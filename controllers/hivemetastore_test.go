@@ -98,14 +98,14 @@ func TestAutoscalerIsNeverFought(t *testing.T) {
 	s.databaseSecret(credentials)
 	s.apply("HiveMetastore", "lake", onMySQL+", autoscaling: {minReplicas: 2, maxReplicas: 6}")
 	autoscaler := await[autoscalingv2.HorizontalPodAutoscaler](s, "lake", nil)
-	if metrics := autoscaler.Spec.Metrics; *autoscaler.Spec.MinReplicas != 2 || metrics[0].Resource.Name != "cpu" || metrics[1].Resource.Name != "memory" {
+	if metrics := autoscaler.Spec.Metrics; *autoscaler.Spec.MinReplicas != 2 || metrics[0].ContainerResource.Name != "cpu" || metrics[1].ContainerResource.Name != "memory" {
 		t.Errorf("autoscaler: %+v", autoscaler.Spec)
 	}
 	deployment := await(s, "lake", func(d *appsv1.Deployment) bool { return *d.Spec.Replicas == 2 })
 	fixture.Check(cluster.Patch(ctx, deployment, client.RawPatch("application/merge-patch+json", []byte(`{"spec": {"replicas": 5}}`))))
 
-	s.apply("HiveMetastore", "lake", onMySQL+", autoscaling: {minReplicas: 2, maxReplicas: 6}, image: other")
-	deployment = await(s, "lake", func(d *appsv1.Deployment) bool { return d.Spec.Template.Spec.Containers[0].Image == "other" })
+	s.apply("HiveMetastore", "lake", onMySQL+", autoscaling: {minReplicas: 2, maxReplicas: 6}, podTemplate: {spec: {hostname: other}}")
+	deployment = await(s, "lake", func(d *appsv1.Deployment) bool { return d.Spec.Template.Spec.Hostname == "other" })
 	if *deployment.Spec.Replicas != 5 {
 		t.Errorf("the autoscaler's 5 replicas became %d", *deployment.Spec.Replicas)
 	}

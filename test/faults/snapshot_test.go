@@ -41,7 +41,7 @@ func (s space) children(prefix string, kinds ...schema.GroupVersionKind) (childr
 }
 
 // particular is what differs between two objects that were made alike: ids, times, addresses and the digests of those.
-var particular = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{16}\b|-[0-9a-f]{6}-\d+\b|\d{4}-\d\d-\d\dT[0-9:]+Z|10\.0\.\d+\.\d+|[nN]odePort: \d+`)
+var particular = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|"?\b[0-9a-f]{16}\b"?|-[0-9a-f]{6}-\d+\b|\d{4}-\d\d-\d\dT[0-9:]+Z|10\.0\.\d+\.\d+|[nN]odePort: \d+`)
 
 // snapshot is the text of objects, with nothing in it of where and when they were made.
 func (s space) snapshot(name string, objects []unstructured.Unstructured) string {

@@ -92,7 +92,7 @@ func TestUnderArgoCD(t *testing.T) {
 		awaitHealth(t, sync("paused", ", suspend: true"), "Healthy", "Suspended")
 		for name, want := range map[string]struct{ report, health, words string }{
 			"running": {`{"started": true, "mode": "SQLPolling", "tables": 7}`, "Healthy", "7 tables"},
-			"held":    {`{"cause": {"reason": "AwaitingApproval", "message": "90 drops are held"}}`, "Degraded", "90 drops"},
+			"held":    {`{"cause": {"reason": "AwaitingApproval", "cause": "90 drops are held"}}`, "Degraded", "90 drops"},
 		} {
 			resource := sync(name, "")
 			awaitHealth(t, resource, "Progressing", "is starting")

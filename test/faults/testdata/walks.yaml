@@ -146,12 +146,13 @@
     publisher: &syncPod
       - {resources: {requests: {cpu: "1"}}, podTemplate: {spec: {nodeSelector: {a: b}}}}
       - {resources: {limits: {cpu: "2"}}, podTemplate: {metadata: {labels: {c: d}}}}
-    applier: *syncPod
     metricsPort: [2001, 2002]
     monitoring: *monitoring
 
 - kind: MetastoreSync
-  base: {metastore: {uri: "thrift://a"}, kafka: {brokers: ["a:1"]}, source: b}
+  base: {metastore: {uri: "thrift://a"}, kafka: {brokers: ["a:1"]}, source: b,
+         target: {host: a, database: a, secretRef: {name: one}}}
   bad: {publisher: {podTemplate: {spec: {nodeSelecter: {a: b}}}}}
   fields:
+    applier: *syncPod
     metastore: *external
