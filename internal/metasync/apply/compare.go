@@ -116,7 +116,7 @@ func (a *applier) findLeftovers(ctx context.Context, tx pgx.Tx, snapshot *stream
 		event, err := metasync.Decode(encoded)
 		switch {
 		case err != nil:
-		case event.Type == metasync.Drop || (from == a.streamID() && snapshot.Complete[source]):
+		case event.Type == metasync.Drop || snapshot.Dropped(key) || (from == a.streamID() && snapshot.Complete[source]):
 			event.Type, left.dropped = metasync.Drop, append(left.dropped, event)
 		case names[source][targetName(event.Table)] && from != a.streamID():
 			// The table has another id in the new topics, and takes its relation over.

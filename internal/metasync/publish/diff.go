@@ -90,8 +90,10 @@ func diff(published map[string]*metasync.Event, seen *picture) []*metasync.Event
 	}
 	delete(byID, 0)
 	p.pair(func(old *catalog.Definition) *catalog.Definition { return byID[old.ID] })
-	p.pairBy(func(table *catalog.Definition) string { return fmt.Sprint(table.CreateTime, table.Columns) })
-	p.pairBy(func(table *catalog.Definition) string { return fmt.Sprint(table.CreateTime, table.Location) })
+	if !seen.allMovesKnown {
+		p.pairBy(func(table *catalog.Definition) string { return fmt.Sprint(table.CreateTime, table.Columns) })
+		p.pairBy(func(table *catalog.Definition) string { return fmt.Sprint(table.CreateTime, table.Location) })
+	}
 
 	var events []*metasync.Event
 	for _, last := range p.published {

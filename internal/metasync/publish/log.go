@@ -29,6 +29,7 @@ type byLog struct {
 }
 
 func (r *byLog) readAll(ctx context.Context) (err error) {
+	r.seen.allMovesKnown = false
 	if r.last, err = r.metastore.LastNotification(ctx); err != nil {
 		return err
 	}

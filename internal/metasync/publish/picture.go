@@ -16,6 +16,8 @@ type picture struct {
 	// changed and moves cover the time since events were last published.
 	changed bool
 	moves   []move
+	// allMovesKnown is set while the log has covered all that time.
+	allMovesKnown bool
 }
 
 func newPicture(selection *catalog.Selection) *picture {

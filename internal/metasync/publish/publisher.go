@@ -17,10 +17,8 @@ import (
 	"hms-operator.io/hms-operator/internal/pause"
 )
 
-const (
-	// unreadableRetry is how soon a table that could not be loaded is tried again.
-	unreadableRetry = 15 * time.Second
-)
+// unreadableRetry is how soon a table that could not be loaded is tried again.
+const unreadableRetry = 15 * time.Second
 
 // Options configure a publisher.
 type Options struct {
@@ -133,7 +131,7 @@ func (p *publisher) publish(ctx context.Context) error {
 		return err
 	}
 	p.monitor.Handled(events)
-	p.seen.changed, p.seen.moves = false, nil
+	p.seen.changed, p.seen.moves, p.seen.allMovesKnown = false, nil, p.watch.mode == logMode
 	before := p.stream.Next()
 	if _, err := p.catchUp(ctx, len(events)); err != nil {
 		return err
@@ -166,7 +164,7 @@ func (p *publisher) catchUp(ctx context.Context, own int) (others bool, err erro
 			p.suspects = append(p.suspects, catalog.Name(*event.Previous))
 		}
 	}
-	p.seen.changed, p.seen.moves = true, nil
+	p.seen.changed, p.seen.moves, p.seen.allMovesKnown = true, nil, false
 	return true, nil
 }
 

@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	logMode     = "NotificationLog"
 	logInterval = 200 * time.Millisecond
 	// withoutThrift is how long the database alone is polled before the metastore is tried again.
 	withoutThrift = 2 * time.Minute
@@ -58,7 +59,7 @@ func (p *publisher) openWatch(ctx context.Context) error {
 	}
 	if p.mayReadLog(ctx, served) {
 		w.reader = &byLog{reader: w.reader, seen: p.seen, metastore: served, catalog: p.catalog}
-		w.mode, w.interval = "NotificationLog", min(w.interval, logInterval)
+		w.mode, w.interval = logMode, min(w.interval, logInterval)
 	}
 	return nil
 }

@@ -39,6 +39,9 @@ func (s *Snapshot) add(event *metasync.Event) {
 	}
 }
 
+// Dropped reports whether the events that are newer than the state topic end with this table's drop.
+func (s *Snapshot) Dropped(key string) bool { return s.unsaved[key] && s.Tables[key] == nil }
+
 // Load reads the state topic, and then the events that are newer. However long a reader was away,
 // and whatever Kafka has cleaned up since, a table that is not in the result no longer exists.
 func (s *Stream) Load(ctx context.Context, malformed func(Message)) (*Snapshot, error) {
