@@ -118,7 +118,7 @@ func (e *exam) whyHungUp(ctx context.Context, heard greeting, overTLS bool) voic
 		return greet(conn, message, wait).voice
 	}
 	// Hive 4 under SASL hangs up on a plain call, but does refuse a mechanism that it does not know.
-	if try(wire.SASLStep{Status: wire.SASLStart, Payload: []byte("HMS-DOCTOR")}.Encode(), e.patience/2) == speaksSASL {
+	if try(wire.SASLOpening("HMS-DOCTOR", nil), e.patience/2) == speaksSASL {
 		return speaksSASL
 	}
 	if again := try(hello, e.patience/2); again != hangsUp {

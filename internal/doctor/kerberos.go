@@ -98,7 +98,7 @@ func (e *exam) checkLogin(context.Context) Check {
 func judgeLogin(id kerberos.Identity, err error, current int) Check {
 	held, text := id.KeyVersions[id.Principal], err.Error()
 	switch {
-	case strings.Contains(text, "KDC_ERR_ETYPE_NOSUPP"), strings.Contains(text, "matching key not found"):
+	case strings.Contains(text, "KDC_ERR_ETYPE_NOSUPP"), strings.Contains(text, "matching key not found"), strings.Contains(text, "etype for pre-auth"):
 		return fail(NoCommonEncryption, "no common encryption type: the KDC wants another for %s than the keytab's %s", id.Principal, strings.Join(id.Usable, ", "))
 	case current > 0 && current != held:
 		return fail(KeytabStale, "the keytab is stale: it has key version %d for %s, and the KDC has %d", held, id.Principal, current)

@@ -32,6 +32,11 @@ type SASLStep struct {
 // Encode returns the step's bytes.
 func (s SASLStep) Encode() []byte { return append([]byte{byte(s.Status)}, Frame(s.Payload)...) }
 
+// SASLOpening returns the two steps that a client sends before it waits for an answer.
+func SASLOpening(mechanism string, response []byte) []byte {
+	return append(SASLStep{SASLStart, []byte(mechanism)}.Encode(), SASLStep{SASLOK, response}.Encode()...)
+}
+
 // Failed reports whether the step ends the negotiation with an error, whose text is the payload.
 func (s SASLStep) Failed() bool { return s.Status == SASLBad || s.Status == SASLError }
 

@@ -121,7 +121,7 @@ func explainHandshake(err error) error {
 
 // negotiate runs SASL's GSSAPI mechanism: the two sides prove who they are, and agree on a security layer.
 func negotiate(conn net.Conn, security *kerberos.Context, token []byte) error {
-	proof, err := step(conn, opening("GSSAPI", token))
+	proof, err := step(conn, wire.SASLOpening("GSSAPI", token))
 	if hungUp(err) {
 		return fmt.Errorf("%w (%w)", ErrNoKerberos, err)
 	}
@@ -176,10 +176,6 @@ func (e Endpoint) speaksSASL(ctx context.Context) bool {
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	_, err = step(conn, opening("NONE", nil))
+	_, err = step(conn, wire.SASLOpening("NONE", nil))
 	return errors.Is(err, ErrLoginRefused)
-}
-
-func opening(mechanism string, response []byte) []byte {
-	return append(wire.SASLStep{Status: wire.SASLStart, Payload: []byte(mechanism)}.Encode(), wire.SASLStep{Status: wire.SASLOK, Payload: response}.Encode()...)
 }
