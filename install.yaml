@@ -255,6 +255,8 @@ spec:
                         type: object
                     type: object
                   maxReplicas:
+                    description: The most pods, which database.maxConnections is shared
+                      among.
                     format: int32
                     minimum: 1
                     type: integer
@@ -298,14 +300,14 @@ spec:
                       agent or a CSI driver writes them.
                     properties:
                       password:
-                        description: FilePath is a file inside a pod.
+                        description: The path of the file that holds the password.
                         maxLength: 1024
                         type: string
                         x-kubernetes-validations:
                         - message: write the whole path, starting with /
                           rule: self.startsWith('/')
                       username:
-                        description: FilePath is a file inside a pod.
+                        description: The path of the file that holds the user's name.
                         maxLength: 1024
                         type: string
                         x-kubernetes-validations:
@@ -335,6 +337,7 @@ spec:
                         - message: write the region in lower case, as in eu-west-1
                           rule: self.matches('^[a-z]+(-[a-z0-9]+)+$')
                       username:
+                        description: The database user that the token is for.
                         maxLength: 63
                         minLength: 1
                         type: string
@@ -372,6 +375,7 @@ spec:
                     description: The Secret that holds the user and the password.
                     properties:
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -403,6 +407,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -527,6 +532,7 @@ spec:
                       - message: write the whole path, starting with /
                         rule: self.startsWith('/')
                     sha256:
+                      description: The checksum of the file at url.
                       maxLength: 64
                       type: string
                       x-kubernetes-validations:
@@ -631,6 +637,7 @@ spec:
                   and hdfs-site.xml.
                 properties:
                   name:
+                    description: Its name, in the same namespace.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -670,8 +677,10 @@ spec:
                       Default key: krb5.conf.'
                     properties:
                       key:
+                        description: The key that holds the file.
                         type: string
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -682,8 +691,10 @@ spec:
                     description: 'The Secret that holds the keytab. Default key: keytab.'
                     properties:
                       key:
+                        description: The key that holds the file.
                         type: string
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -1058,6 +1069,7 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               replicas:
                 default: 1
+                description: How many pods run. Leave it out with autoscaling.
                 format: int32
                 minimum: 0
                 type: integer
@@ -1139,6 +1151,7 @@ spec:
                         - Secret
                         type: string
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -1158,6 +1171,7 @@ spec:
                       as the bucket says.'
                     properties:
                       algorithm:
+                        description: AES256 is SSE-S3.
                         enum:
                         - AES256
                         - SSE-KMS
@@ -1205,6 +1219,7 @@ spec:
                         description: 'Default: AWS_ACCESS_KEY_ID.'
                         type: string
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -1225,19 +1240,19 @@ spec:
                   annotations:
                     additionalProperties:
                       type: string
+                    description: For a load balancer's controller.
                     type: object
                   externalTrafficPolicy:
-                    description: |-
-                      ServiceExternalTrafficPolicy describes how nodes distribute service traffic they
-                      receive on one of the Service's "externally-facing" addresses (NodePorts, ExternalIPs,
-                      and LoadBalancer IPs.
+                    description: As in a Service.
                     enum:
                     - Cluster
                     - Local
                     type: string
                   loadBalancerClass:
+                    description: As in a Service.
                     type: string
                   loadBalancerSourceRanges:
+                    description: The CIDRs that the load balancer lets in.
                     items:
                       type: string
                     type: array
@@ -1304,6 +1319,7 @@ spec:
                         - Secret
                         type: string
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -1316,6 +1332,7 @@ spec:
                       name NAME.NAMESPACE.svc.
                     properties:
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -1427,6 +1444,7 @@ spec:
                 format: int32
                 type: integer
               replicas:
+                description: How many pods there are.
                 format: int32
                 type: integer
               selector:
@@ -1626,14 +1644,15 @@ spec:
                           Vault's agent or a CSI driver writes them.
                         properties:
                           password:
-                            description: FilePath is a file inside a pod.
+                            description: The path of the file that holds the password.
                             maxLength: 1024
                             type: string
                             x-kubernetes-validations:
                             - message: write the whole path, starting with /
                               rule: self.startsWith('/')
                           username:
-                            description: FilePath is a file inside a pod.
+                            description: The path of the file that holds the user's
+                              name.
                             maxLength: 1024
                             type: string
                             x-kubernetes-validations:
@@ -1663,6 +1682,7 @@ spec:
                             - message: write the region in lower case, as in eu-west-1
                               rule: self.matches('^[a-z]+(-[a-z0-9]+)+$')
                           username:
+                            description: The database user that the token is for.
                             maxLength: 63
                             minLength: 1
                             type: string
@@ -1688,6 +1708,7 @@ spec:
                         description: The Secret that holds the user and the password.
                         properties:
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -1719,6 +1740,7 @@ spec:
                                 - Secret
                                 type: string
                               name:
+                                description: Its name, in the same namespace.
                                 maxLength: 253
                                 minLength: 1
                                 type: string
@@ -1776,6 +1798,7 @@ spec:
                       and hdfs-site.xml.
                     properties:
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -1791,8 +1814,10 @@ spec:
                           Default key: krb5.conf.'
                         properties:
                           key:
+                            description: The key that holds the file.
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -1804,8 +1829,10 @@ spec:
                           keytab.'
                         properties:
                           key:
+                            description: The key that holds the file.
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -1852,6 +1879,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -1890,6 +1918,7 @@ spec:
                             description: 'Default: AWS_ACCESS_KEY_ID.'
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -1922,6 +1951,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -1930,6 +1960,7 @@ spec:
                         type: object
                     type: object
                   uri:
+                    description: The Thrift address, as thrift://HOST:9083.
                     maxLength: 512
                     type: string
                     x-kubernetes-validations:
@@ -1947,6 +1978,7 @@ spec:
                   in the network the Job takes.
                 properties:
                   name:
+                    description: Its name, in the same namespace.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -2520,6 +2552,7 @@ spec:
                   use.
                 properties:
                   brokers:
+                    description: Each as HOST:PORT.
                     items:
                       maxLength: 260
                       type: string
@@ -2542,6 +2575,7 @@ spec:
                         description: The Secret that holds the user and the password.
                         properties:
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -2576,6 +2610,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -2619,14 +2654,15 @@ spec:
                           Vault's agent or a CSI driver writes them.
                         properties:
                           password:
-                            description: FilePath is a file inside a pod.
+                            description: The path of the file that holds the password.
                             maxLength: 1024
                             type: string
                             x-kubernetes-validations:
                             - message: write the whole path, starting with /
                               rule: self.startsWith('/')
                           username:
-                            description: FilePath is a file inside a pod.
+                            description: The path of the file that holds the user's
+                              name.
                             maxLength: 1024
                             type: string
                             x-kubernetes-validations:
@@ -2656,6 +2692,7 @@ spec:
                             - message: write the region in lower case, as in eu-west-1
                               rule: self.matches('^[a-z]+(-[a-z0-9]+)+$')
                           username:
+                            description: The database user that the token is for.
                             maxLength: 63
                             minLength: 1
                             type: string
@@ -2681,6 +2718,7 @@ spec:
                         description: The Secret that holds the user and the password.
                         properties:
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -2712,6 +2750,7 @@ spec:
                                 - Secret
                                 type: string
                               name:
+                                description: Its name, in the same namespace.
                                 maxLength: 253
                                 minLength: 1
                                 type: string
@@ -2769,6 +2808,7 @@ spec:
                       and hdfs-site.xml.
                     properties:
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -2784,8 +2824,10 @@ spec:
                           Default key: krb5.conf.'
                         properties:
                           key:
+                            description: The key that holds the file.
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -2797,8 +2839,10 @@ spec:
                           keytab.'
                         properties:
                           key:
+                            description: The key that holds the file.
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -2845,6 +2889,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -2883,6 +2928,7 @@ spec:
                             description: 'Default: AWS_ACCESS_KEY_ID.'
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -2915,6 +2961,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -2923,6 +2970,7 @@ spec:
                         type: object
                     type: object
                   uri:
+                    description: The Thrift address, as thrift://HOST:9083.
                     maxLength: 512
                     type: string
                     x-kubernetes-validations:
@@ -2940,6 +2988,7 @@ spec:
                   in the network the publisher takes.
                 properties:
                   name:
+                    description: Its name, in the same namespace.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -3182,6 +3231,7 @@ spec:
                     description: The Secret that holds the user and the password.
                     properties:
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -3229,6 +3279,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string

@@ -26,6 +26,7 @@ type CommonStatus struct {
 
 // LocalReference names an object in the same namespace.
 type LocalReference struct {
+	// Its name, in the same namespace.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
@@ -46,6 +47,7 @@ type CAReference struct {
 // KeyReference names one key of a Secret or a ConfigMap.
 type KeyReference struct {
 	LocalReference `json:",inline"`
+	// The key that holds the file.
 	// +optional
 	Key string `json:"key,omitempty"`
 }

@@ -69,12 +69,15 @@ type DatabaseSecretReference struct {
 
 // CredentialFiles are put into the pod through podTemplate.
 type CredentialFiles struct {
+	// The path of the file that holds the user's name.
 	Username FilePath `json:"username"`
+	// The path of the file that holds the password.
 	Password FilePath `json:"password"`
 }
 
 // DatabaseIAM is a database user that RDS authenticates through IAM.
 type DatabaseIAM struct {
+	// The database user that the token is for.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	Username string `json:"username"`

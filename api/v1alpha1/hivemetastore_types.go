@@ -55,6 +55,7 @@ type HiveMetastoreSpec struct {
 	// Stop every pod, and keep all else.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
+	// How many pods run. Leave it out with autoscaling.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0
 	// +optional
@@ -119,6 +120,7 @@ type JarSource struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@\\\\s]+/[^?#\\\\s]*[.]jar$')",message="write the URL as https://HOST/PATH.jar, with no credentials and no query"
 	// +optional
 	URL string `json:"url,omitempty"`
+	// The checksum of the file at url.
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[0-9A-Fa-f]{64}$')",message="give the 64 hexadecimal digits that sha256sum prints"
 	// +optional
@@ -140,6 +142,7 @@ type HiveMetastoreStatus struct {
 	// What clients outside the cluster connect to, once a load balancer has an address.
 	// +optional
 	ExternalURI string `json:"externalURI,omitempty"`
+	// How many pods there are.
 	// +optional
 	Replicas int32 `json:"replicas"`
 	// The replicas on which a call that reads the database succeeds.

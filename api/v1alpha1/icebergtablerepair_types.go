@@ -158,6 +158,7 @@ type Duration string
 // +kubebuilder:validation:XValidation:rule="has(self.uri) || has(self.database)",message="set metastore.uri, metastore.database or both"
 // +kubebuilder:validation:XValidation:rule="!has(self.database) || self.database.type != 'derby'",message="set metastore.database.type to mysql or postgres; Derby is reached only through metastore.uri"
 type ExternalMetastore struct {
+	// The Thrift address, as thrift://HOST:9083.
 	// +kubebuilder:validation:MaxLength=512
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(?i)thrift://[^/,@\\\\s]+/?$')",message="write one address, as thrift://HOST:9083"
 	// +optional

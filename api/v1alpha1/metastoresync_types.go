@@ -102,6 +102,7 @@ type SyncPod struct {
 // Kafka says how to reach a cluster, and which topics to use.
 // +kubebuilder:validation:XValidation:rule="!has(self.topic) || !has(self.topicPrefix)",message="topic is one topic for all catalogs, and topicPrefix names one for each: set only one"
 type Kafka struct {
+	// Each as HOST:PORT.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:items:MaxLength=260

@@ -13,6 +13,7 @@ type Service struct {
 	// +kubebuilder:validation:Enum=ClusterIP;NodePort;LoadBalancer
 	// +optional
 	Type corev1.ServiceType `json:"type,omitempty"`
+	// For a load balancer's controller.
 	// +optional
 	Annotations map[string]string `json:"annotations,omitempty"`
 	// For the Thrift port. Default: any that is free.
@@ -20,11 +21,14 @@ type Service struct {
 	// +kubebuilder:validation:Maximum=65535
 	// +optional
 	NodePort int32 `json:"nodePort,omitempty"`
+	// As in a Service.
 	// +kubebuilder:validation:Enum=Cluster;Local
 	// +optional
 	ExternalTrafficPolicy corev1.ServiceExternalTrafficPolicy `json:"externalTrafficPolicy,omitempty"`
+	// As in a Service.
 	// +optional
 	LoadBalancerClass *string `json:"loadBalancerClass,omitempty"`
+	// The CIDRs that the load balancer lets in.
 	// +optional
 	LoadBalancerSourceRanges []string `json:"loadBalancerSourceRanges,omitempty"`
 }

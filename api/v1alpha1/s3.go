@@ -51,6 +51,7 @@ type MetastoreS3 struct {
 // S3Encryption is encryption by the server.
 // +kubebuilder:validation:XValidation:rule="!has(self.kmsKey) || self.algorithm != 'AES256'",message="AES256 uses S3's own key: remove kmsKey, or set algorithm to SSE-KMS"
 type S3Encryption struct {
+	// AES256 is SSE-S3.
 	// +kubebuilder:validation:Enum=AES256;SSE-KMS;DSSE-KMS
 	Algorithm string `json:"algorithm"`
 	// The key's ARN, id or alias. Default: the account's key for S3.

@@ -12,6 +12,7 @@ type Autoscaling struct {
 	// +kubebuilder:validation:Minimum=1
 	// +optional
 	MinReplicas int32 `json:"minReplicas,omitempty"`
+	// The most pods, which database.maxConnections is shared among.
 	// +kubebuilder:validation:Minimum=1
 	MaxReplicas int32 `json:"maxReplicas"`
 	// In percent of the request. Default: 70.

@@ -220,6 +220,8 @@ spec:
                         type: object
                     type: object
                   maxReplicas:
+                    description: The most pods, which database.maxConnections is shared
+                      among.
                     format: int32
                     minimum: 1
                     type: integer
@@ -263,14 +265,14 @@ spec:
                       agent or a CSI driver writes them.
                     properties:
                       password:
-                        description: FilePath is a file inside a pod.
+                        description: The path of the file that holds the password.
                         maxLength: 1024
                         type: string
                         x-kubernetes-validations:
                         - message: write the whole path, starting with /
                           rule: self.startsWith('/')
                       username:
-                        description: FilePath is a file inside a pod.
+                        description: The path of the file that holds the user's name.
                         maxLength: 1024
                         type: string
                         x-kubernetes-validations:
@@ -300,6 +302,7 @@ spec:
                         - message: write the region in lower case, as in eu-west-1
                           rule: self.matches('^[a-z]+(-[a-z0-9]+)+$')
                       username:
+                        description: The database user that the token is for.
                         maxLength: 63
                         minLength: 1
                         type: string
@@ -337,6 +340,7 @@ spec:
                     description: The Secret that holds the user and the password.
                     properties:
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -368,6 +372,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -492,6 +497,7 @@ spec:
                       - message: write the whole path, starting with /
                         rule: self.startsWith('/')
                     sha256:
+                      description: The checksum of the file at url.
                       maxLength: 64
                       type: string
                       x-kubernetes-validations:
@@ -596,6 +602,7 @@ spec:
                   and hdfs-site.xml.
                 properties:
                   name:
+                    description: Its name, in the same namespace.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -635,8 +642,10 @@ spec:
                       Default key: krb5.conf.'
                     properties:
                       key:
+                        description: The key that holds the file.
                         type: string
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -647,8 +656,10 @@ spec:
                     description: 'The Secret that holds the keytab. Default key: keytab.'
                     properties:
                       key:
+                        description: The key that holds the file.
                         type: string
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -1023,6 +1034,7 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               replicas:
                 default: 1
+                description: How many pods run. Leave it out with autoscaling.
                 format: int32
                 minimum: 0
                 type: integer
@@ -1104,6 +1116,7 @@ spec:
                         - Secret
                         type: string
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -1123,6 +1136,7 @@ spec:
                       as the bucket says.'
                     properties:
                       algorithm:
+                        description: AES256 is SSE-S3.
                         enum:
                         - AES256
                         - SSE-KMS
@@ -1170,6 +1184,7 @@ spec:
                         description: 'Default: AWS_ACCESS_KEY_ID.'
                         type: string
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -1190,19 +1205,19 @@ spec:
                   annotations:
                     additionalProperties:
                       type: string
+                    description: For a load balancer's controller.
                     type: object
                   externalTrafficPolicy:
-                    description: |-
-                      ServiceExternalTrafficPolicy describes how nodes distribute service traffic they
-                      receive on one of the Service's "externally-facing" addresses (NodePorts, ExternalIPs,
-                      and LoadBalancer IPs.
+                    description: As in a Service.
                     enum:
                     - Cluster
                     - Local
                     type: string
                   loadBalancerClass:
+                    description: As in a Service.
                     type: string
                   loadBalancerSourceRanges:
+                    description: The CIDRs that the load balancer lets in.
                     items:
                       type: string
                     type: array
@@ -1269,6 +1284,7 @@ spec:
                         - Secret
                         type: string
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -1281,6 +1297,7 @@ spec:
                       name NAME.NAMESPACE.svc.
                     properties:
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -1392,6 +1409,7 @@ spec:
                 format: int32
                 type: integer
               replicas:
+                description: How many pods there are.
                 format: int32
                 type: integer
               selector:

@@ -159,6 +159,7 @@ spec:
                   use.
                 properties:
                   brokers:
+                    description: Each as HOST:PORT.
                     items:
                       maxLength: 260
                       type: string
@@ -181,6 +182,7 @@ spec:
                         description: The Secret that holds the user and the password.
                         properties:
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -215,6 +217,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -258,14 +261,15 @@ spec:
                           Vault's agent or a CSI driver writes them.
                         properties:
                           password:
-                            description: FilePath is a file inside a pod.
+                            description: The path of the file that holds the password.
                             maxLength: 1024
                             type: string
                             x-kubernetes-validations:
                             - message: write the whole path, starting with /
                               rule: self.startsWith('/')
                           username:
-                            description: FilePath is a file inside a pod.
+                            description: The path of the file that holds the user's
+                              name.
                             maxLength: 1024
                             type: string
                             x-kubernetes-validations:
@@ -295,6 +299,7 @@ spec:
                             - message: write the region in lower case, as in eu-west-1
                               rule: self.matches('^[a-z]+(-[a-z0-9]+)+$')
                           username:
+                            description: The database user that the token is for.
                             maxLength: 63
                             minLength: 1
                             type: string
@@ -320,6 +325,7 @@ spec:
                         description: The Secret that holds the user and the password.
                         properties:
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -351,6 +357,7 @@ spec:
                                 - Secret
                                 type: string
                               name:
+                                description: Its name, in the same namespace.
                                 maxLength: 253
                                 minLength: 1
                                 type: string
@@ -408,6 +415,7 @@ spec:
                       and hdfs-site.xml.
                     properties:
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -423,8 +431,10 @@ spec:
                           Default key: krb5.conf.'
                         properties:
                           key:
+                            description: The key that holds the file.
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -436,8 +446,10 @@ spec:
                           keytab.'
                         properties:
                           key:
+                            description: The key that holds the file.
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -484,6 +496,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -522,6 +535,7 @@ spec:
                             description: 'Default: AWS_ACCESS_KEY_ID.'
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -554,6 +568,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -562,6 +577,7 @@ spec:
                         type: object
                     type: object
                   uri:
+                    description: The Thrift address, as thrift://HOST:9083.
                     maxLength: 512
                     type: string
                     x-kubernetes-validations:
@@ -579,6 +595,7 @@ spec:
                   in the network the publisher takes.
                 properties:
                   name:
+                    description: Its name, in the same namespace.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -821,6 +838,7 @@ spec:
                     description: The Secret that holds the user and the password.
                     properties:
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -868,6 +886,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string

@@ -154,14 +154,15 @@ spec:
                           Vault's agent or a CSI driver writes them.
                         properties:
                           password:
-                            description: FilePath is a file inside a pod.
+                            description: The path of the file that holds the password.
                             maxLength: 1024
                             type: string
                             x-kubernetes-validations:
                             - message: write the whole path, starting with /
                               rule: self.startsWith('/')
                           username:
-                            description: FilePath is a file inside a pod.
+                            description: The path of the file that holds the user's
+                              name.
                             maxLength: 1024
                             type: string
                             x-kubernetes-validations:
@@ -191,6 +192,7 @@ spec:
                             - message: write the region in lower case, as in eu-west-1
                               rule: self.matches('^[a-z]+(-[a-z0-9]+)+$')
                           username:
+                            description: The database user that the token is for.
                             maxLength: 63
                             minLength: 1
                             type: string
@@ -216,6 +218,7 @@ spec:
                         description: The Secret that holds the user and the password.
                         properties:
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -247,6 +250,7 @@ spec:
                                 - Secret
                                 type: string
                               name:
+                                description: Its name, in the same namespace.
                                 maxLength: 253
                                 minLength: 1
                                 type: string
@@ -304,6 +308,7 @@ spec:
                       and hdfs-site.xml.
                     properties:
                       name:
+                        description: Its name, in the same namespace.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -319,8 +324,10 @@ spec:
                           Default key: krb5.conf.'
                         properties:
                           key:
+                            description: The key that holds the file.
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -332,8 +339,10 @@ spec:
                           keytab.'
                         properties:
                           key:
+                            description: The key that holds the file.
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -380,6 +389,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -418,6 +428,7 @@ spec:
                             description: 'Default: AWS_ACCESS_KEY_ID.'
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -450,6 +461,7 @@ spec:
                             - Secret
                             type: string
                           name:
+                            description: Its name, in the same namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -458,6 +470,7 @@ spec:
                         type: object
                     type: object
                   uri:
+                    description: The Thrift address, as thrift://HOST:9083.
                     maxLength: 512
                     type: string
                     x-kubernetes-validations:
@@ -475,6 +488,7 @@ spec:
                   in the network the Job takes.
                 properties:
                   name:
+                    description: Its name, in the same namespace.
                     maxLength: 253
                     minLength: 1
                     type: string
