@@ -4,9 +4,9 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 BINARY := bin/hms-operator
 FULL_TESTS ?= ^TestFull
 
-# Every Go command gets the same settings, so that one build cache serves them all.
+# Every Go command gets the same settings, so that one build cache serves them all. The linter vets.
 export CGO_ENABLED := 0
-export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
+export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false -vet=off)
 
 # The property tests draw the same cases on every run, unless another seed is given.
 export RAPID_SEED ?= 1
@@ -40,11 +40,12 @@ check-generated: ## Fail if `make generate` changes a file
 .PHONY: lint lint-go lint-shell lint-python
 lint: lint-go lint-shell lint-python ## Run every linter
 
+# On an empty cache the linter compiles every dependency, which is far quicker with a lazy collector.
+golangci-lint = GOGC=400 GOMEMLIMIT=6GiB $(call tool,golangci-lint)/bin/golangci-lint
+
 lint-go:
-	for module in . hack; do \
-		go -C $$module vet -tags e2e,full,bench ./...; \
-		(cd $$module && $(call tool,golangci-lint)/bin/golangci-lint run); \
-	done
+	$(golangci-lint) run
+	cd hack && $(golangci-lint) run
 
 lint-shell:
 	$(call tool,shellcheck)/bin/shellcheck --external-sources --source-path=SCRIPTDIR .ci/run $(call sources,'*.sh')
@@ -73,7 +74,7 @@ test: build ## Run the unit tests and the tests against a real API server
 e2e: e2e-lake e2e-doctor e2e-sync e2e-cluster ## Run the end-to-end suites
 
 e2e-lake: build ## Test against real metastores, databases, stores and clients on loopback
-	go test -tags e2e -count 1 -timeout 30m -v ./test/lake/...
+	go test -tags e2e -count 1 -timeout 30m -parallel 3 -v ./test/lake/...
 
 e2e-doctor: build ## Make each fault that the doctor names, on real servers
 	go test -tags e2e -count 1 -timeout 30m -parallel 4 -v ./test/doctor/...

@@ -5,7 +5,8 @@ package hiveconf
 const (
 	ConfigDir = "/etc/hms-operator/conf"
 	// LogFile and PoolFile are in ConfigDir.
-	LogFile, PoolFile = "log4j2.properties", "hikari.properties"
+	LogFile  = "log4j2.properties"
+	PoolFile = "hikari.properties"
 	// DataDir is Derby's volume. What is kept under it must open in every later release.
 	DataDir   = "/var/lib/hive"
 	DerbyDir  = DataDir + "/derby"

@@ -83,7 +83,7 @@ func (r report) metrics() []prometheus.Metric {
 					continue
 				}
 				if match := s.name.FindStringSubmatch(name); match != nil {
-					labels := append(match[1:], s.fixed...)
+					labels := slices.Concat(match[1:], s.fixed)
 					identity := fmt.Sprintf("%p %s", s.description, strings.Join(labels, " "))
 					unique[identity] = prometheus.MustNewConstMetric(s.description, s.kind, value*s.scale, labels...)
 				}

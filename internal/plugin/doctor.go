@@ -119,7 +119,7 @@ func (c *Cluster) readDiagnosis(ctx context.Context, pod *corev1.Pod) (*doctor.R
 func annotate(report *doctor.Report, ready metav1.Condition) {
 	for i, check := range report.Checks {
 		if check.Cause == doctor.ConnectionRefused || check.Cause == doctor.HostUnreachable {
-			report.Checks[i].Details = append(check.Details, fmt.Sprintf("The operator says %s: %s", ready.Reason, ready.Message))
+			report.Checks[i].Details = append(report.Checks[i].Details, fmt.Sprintf("The operator says %s: %s", ready.Reason, ready.Message))
 		}
 	}
 }

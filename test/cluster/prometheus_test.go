@@ -42,10 +42,11 @@ func scrapeJob(monitor prometheusv1.PodMonitor) string {
   - {source_labels: [__meta_kubernetes_pod_name], target_label: pod}
   - {source_labels: [__meta_kubernetes_pod_container_name], target_label: container}`,
 		monitor.Namespace, monitor.Name, os.Getenv("KUBECONFIG"), strings.Join(selector, ","), *endpoint.Port)
+	lines := []string{job}
 	for _, step := range endpoint.RelabelConfigs {
-		job += fmt.Sprintf("\n  - {action: %s, target_label: %s, replacement: %q}", step.Action, step.TargetLabel, *step.Replacement)
+		lines = append(lines, fmt.Sprintf("  - {action: %s, target_label: %s, replacement: %q}", step.Action, step.TargetLabel, *step.Replacement))
 	}
-	return job
+	return strings.Join(lines, "\n")
 }
 
 // startPrometheus scrapes the namespace's PodMonitors, the operator and the kubelet, and evaluates every rule.
@@ -59,12 +60,14 @@ scrape_configs:
 - {job_name: operator, static_configs: [{targets: ["hms-operator.hms-operator.svc:8443"], labels: {namespace: hms-operator}}], %[1]s}
 - {job_name: kubelet, static_configs: [{targets: ["%[2]s:10250"]}], metrics_path: /metrics/cadvisor, scrape_interval: 5s, %[1]s}`,
 		"scheme: https, tls_config: {insecure_skip_verify: true}, authorization: {credentials: "+s.metricsToken()+"}", nodeIP)
+	var jobs []string
 	for _, name := range []string{"lake-metastore", "mirror-sync"} {
 		s.kubectl("wait", "--for", "create", "--timeout", patience.String(), "podmonitor/"+name)
 		s.kubectl("wait", "--for", "create", "--timeout", patience.String(), "prometheusrule/"+name)
-		config += scrapeJob(get[prometheusv1.PodMonitor](s, "podmonitor/"+name))
+		jobs = append(jobs, scrapeJob(get[prometheusv1.PodMonitor](s, "podmonitor/"+name)))
 		rules.Groups = append(rules.Groups, get[prometheusv1.PrometheusRule](s, "prometheusrule/"+name).Spec.Groups...)
 	}
+	config += strings.Join(jobs, "")
 	prometheus := fixture.Must(servers.Prometheus(map[string]string{"prometheus.yml": config, "rules.yml": string(fixture.Must(yaml.Marshal(rules)))}))
 	s.Cleanup(func() { fixture.Check(prometheus.Stop()) })
 	return prometheus, rules.Groups

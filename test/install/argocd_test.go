@@ -42,7 +42,9 @@ func TestUnderArgoCD(t *testing.T) {
 	}
 
 	t.Run("HiveMetastore", func(t *testing.T) {
-		metastore := func(spec string) *unstructured.Unstructured { return apply(t, "HiveMetastore", tracked("lake", ""), spec) }
+		metastore := func(spec string) *unstructured.Unstructured {
+			return apply(t, "HiveMetastore", tracked("lake", ""), spec)
+		}
 		const mysql = "database: {type: mysql, host: db, secretRef: {name: db}}"
 		lake := metastore(mysql)
 		wantHealth(t, lake, "Progressing")

@@ -65,11 +65,11 @@ func TestValues(t *testing.T) {
 func TestMistakesInValuesAreRefused(t *testing.T) {
 	t.Parallel()
 	for values, want := range map[string]string{
-		"replica=3":                         "'replica' not allowed",
-		"metrics.serviceMonitor.enable=1":   "'enable' not allowed",
-		"watchNamespaces=data":              "want array",
-		"imageRegistry=https://example.com": "/imageRegistry",
-		"image.repository=example.com/op:1": "/image/repository",
+		"replica=3":                                      "'replica' not allowed",
+		"metrics.serviceMonitor.enable=1":                "'enable' not allowed",
+		"watchNamespaces=data":                           "want array",
+		"imageRegistry=https://example.com":              "/imageRegistry",
+		"image.repository=example.com/op:1":              "/image/repository",
 		"metrics.secure=false,metrics.tlsSecret=tls":     "remove metrics.readers and metrics.tlsSecret",
 		"metastore.enabled=true,watchNamespaces={other}": "add hms-operator to watchNamespaces",
 	} {

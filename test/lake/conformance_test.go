@@ -22,6 +22,7 @@ import (
 
 // TestConformance runs one suite on every kind of metastore and database, by each way to commit.
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	for _, server := range []struct {
 		version string
 		engine  rig.Engine

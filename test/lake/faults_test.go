@@ -119,6 +119,8 @@ func TestWrongBucketOrKeys(t *testing.T) {
 }
 
 func TestEveryReadBreaksOff(t *testing.T) {
+	// It mostly waits for retries.
+	t.Parallel()
 	table := usualTable(t, 2)
 	everything := newFaultyStore(t, (*storeRequest).breakOff)
 	table.wantUntouched(repair.Failed, repair.StoreError, "--s3-endpoint", everything.URL, "--unreadable-is-lost")

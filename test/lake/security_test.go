@@ -133,7 +133,7 @@ func TestKerberosAndTLS(t *testing.T) {
 		}
 	})
 
-	t.Run("a login outlives its tickets and its key", func(t *testing.T) {
+	t.Run("a login outlives its tickets and its key", func(*testing.T) {
 		keytab := fixture.Must(r.kdc.AddPrincipal("carol"))
 		fixture.Must(r.kdc.Admin("modprinc", "-maxlife", "3s", "carol"))
 		endpoint := s.metastore.Endpoint

@@ -31,7 +31,7 @@ func TestFullEachJavaGivesItsHeapBack(t *testing.T) {
 			fixture.Check(metastore.Stop())
 			t.Setenv("JAVA_TOOL_OPTIONS", jvmheap.Options+" -Xmx1g -XX:+Use"+c.collector+"GC")
 			fixture.Check(metastore.Start())
-			defer metastore.Stop()
+			defer func() { fixture.Check(metastore.Stop()) }()
 
 			var load errgroup.Group
 			for range clients {

@@ -13,7 +13,10 @@ import (
 )
 
 // The login that a Kafka takes, under either SCRAM mechanism.
-const KafkaUser, KafkaPassword = "sync", "rig-kafka-password"
+const (
+	KafkaUser     = "sync"
+	KafkaPassword = "rig-kafka-password"
+)
 
 // KafkaOptions configures a broker.
 type KafkaOptions struct {

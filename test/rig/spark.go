@@ -33,7 +33,7 @@ func (r *Rig) Spark(options EngineOptions) (QueryEngine, error) {
 	hadoop := filepath.Join(tools["hadoop"], "share", "hadoop")
 	// Of the AWS SDK's own libraries, Spark lacks only this one. A fixed pattern has no error.
 	streams, _ := filepath.Glob(filepath.Join(hadoop, "common", "lib", "reactive-streams-*.jar"))
-	classPath := append(streams, tools["spark-client"], filepath.Join(tools["iceberg"], "*"), filepath.Join(hadoop, "tools", "lib", "*"))
+	classPath := slices.Concat(streams, []string{tools["spark-client"], filepath.Join(tools["iceberg"], "*"), filepath.Join(hadoop, "tools", "lib", "*")})
 	// spark-submit refuses a heap size among the flags.
 	flags := slices.DeleteFunc(j.flags, func(flag string) bool { return strings.HasPrefix(flag, "-Xmx") })
 

@@ -181,10 +181,11 @@ func (p *pipeline) awaitReport(process *rig.Sync, patterns ...string) string {
 		if report.Cause != nil {
 			text += report.Cause.Reason + " " + report.Cause.Message
 		}
+		lines := []string{text}
 		for _, problem := range report.Problems {
-			text += fmt.Sprintf("\n%s %s %s", problem.Table, problem.Reason, problem.Message)
+			lines = append(lines, fmt.Sprintf("%s %s %s", problem.Table, problem.Reason, problem.Message))
 		}
-		return text + "\n"
+		return strings.Join(lines, "\n") + "\n"
 	}, patterns...)
 }
 

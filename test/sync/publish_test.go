@@ -43,7 +43,7 @@ func TestDDLShowsInTheTarget(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			p, m := newPipeline(t).withServer(), test.metastore()
-			flags := append(test.flags, "--poll-interval=200ms")
+			flags := append([]string{"--poll-interval=200ms"}, test.flags...)
 			if test.bySQL {
 				flags = append(flags, m.bySQL()...)
 			}

@@ -36,9 +36,10 @@ func TestEventsAddUpToTheCatalog(t *testing.T) {
 				name := names.Draw(t, "name")
 				serial++
 				table := &catalog.Definition{Database: name.Database, Table: name.Table, Serde: fmt.Sprint(serial), CreateTime: serial / 4}
-				if knows == "ids" {
+				switch knows {
+				case "ids":
 					table.ID = serial
-				} else if knows == "log" {
+				case "log":
 					table.CreateTime = serial
 				}
 				seen.tables[name] = table
