@@ -123,7 +123,9 @@ func TestNamesThatSwapOrAreReusedWhileThePublisherIsAway(t *testing.T) {
 
 	p.awaitTables(p.name+".a(was_b integer)", p.name+".b(was_a integer)", p.name+".d(was_c integer)", p.name+"_other.f(was_d integer)", p.name+".e(was_e integer, more integer)")
 	p.await(func() string { return p.psql(`\sv on_a`) + p.psql(`\sv on_e`) }, `was_a\s+FROM (\w+\.)?b\b`, `was_e\s+FROM (\w+\.)?e\b`)
-	if got, want := p.events()[5:], []string{"drop e", "rename b", "rename a", "rename d", "rename f", "create e"}; !slices.Equal(got, want) {
+	got := p.events()[5:]
+	slices.Sort(got[1 : len(got)-1]) // the renames come in any order
+	if want := []string{"drop e", "rename a", "rename b", "rename d", "rename f", "create e"}; !slices.Equal(got, want) {
 		t.Errorf("events: %q, want %q", got, want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -59,7 +60,11 @@ func (c *Catalog) Definitions(ctx context.Context, names []catalog.Name) (found 
 				mu.Lock()
 				defer mu.Unlock()
 				for _, table := range raw {
-					found = append(found, decodeDefinition(table.Struct()))
+					// Hive reads a table's name and its database at two moments. One that is moved in
+					// between comes under a mixed name, which may be another table's.
+					if definition := decodeDefinition(table.Struct()); strings.EqualFold(definition.Database, database) {
+						found = append(found, definition)
+					}
 				}
 				maps.Copy(unreadable, failed)
 				return err
