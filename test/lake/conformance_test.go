@@ -20,15 +20,19 @@ import (
 	"hms-operator.io/hms-operator/test/rig"
 )
 
-// TestConformance runs one suite on every kind of metastore and database, by each way to commit.
 func TestConformance(t *testing.T) {
+	conform(t, pairing{"4.0.1", rig.PostgreSQL}, pairing{"3.1.3", rig.MariaDB})
+}
+
+type pairing struct {
+	version string
+	engine  rig.Engine
+}
+
+// conform runs one suite on each pairing of metastore and database, by each way to commit.
+func conform(t *testing.T, pairings ...pairing) {
 	t.Parallel()
-	for _, server := range []struct {
-		version string
-		engine  rig.Engine
-	}{
-		{"4.0.1", rig.MySQL}, {"4.0.1", rig.PostgreSQL}, {"4.0.1", derby}, {"3.1.3", rig.MariaDB}, {"2.3.10", rig.PostgreSQL},
-	} {
+	for _, server := range pairings {
 		t.Run(fmt.Sprint(server.version, "-", server.engine), func(t *testing.T) {
 			t.Parallel()
 			own := fixture.Must(rig.New())

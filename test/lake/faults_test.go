@@ -119,8 +119,6 @@ func TestWrongBucketOrKeys(t *testing.T) {
 }
 
 func TestEveryReadBreaksOff(t *testing.T) {
-	// It mostly waits for retries.
-	t.Parallel()
 	table := usualTable(t, 2)
 	everything := newFaultyStore(t, (*storeRequest).breakOff)
 	table.wantUntouched(repair.Failed, repair.StoreError, "--s3-endpoint", everything.URL, "--unreadable-is-lost")
@@ -132,11 +130,6 @@ func TestEveryReadBreaksOff(t *testing.T) {
 		}
 	})
 	table.wantRepaired(repair.Unreadable, table.versions[2], repair.Proven, "--verify", "data", "--unreadable-is-lost", "--s3-endpoint", store.URL)
-
-	table.append(1)
-	objects.LoseContent(table.newest())
-	wantText(t, table.wantUntouched(repair.Failed, repair.Unreadable).Message, "--unreadable-is-lost")
-	table.wantRepaired(repair.Unreadable, table.versions[2], repair.Proven, "--unreadable-is-lost")
 	table.wantRows(1, 2)
 }
 

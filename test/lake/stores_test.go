@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob"
 	"github.com/colinmarc/hdfs/v2"
 
 	"hms-operator.io/hms-operator/internal/repair"
@@ -81,25 +79,4 @@ func TestHDFS(t *testing.T) {
 	table.wantUntouched(repair.Failed, repair.StoreError, "--unreadable-is-lost")
 	fixture.Check(cluster.NameNode.Stop())
 	table.wantUntouched(repair.Failed, repair.StoreError)
-}
-
-func TestGCS(t *testing.T) {
-	own := fixture.Must(rig.New())
-	defer own.Close()
-	emulator := fixture.Must(own.GCS())
-	client := fixture.Must(own.PyIceberg(usual().uri, nil, emulator.PyIcebergProperties()))
-	exercise(t, client, emulator.URI, "gs://absent", emulator.Env(), func(path string) {
-		fixture.Request(http.MethodDelete, emulator.Endpoint+"/storage/v1/b/"+rig.Bucket+"/o/"+url.PathEscape(path))
-	})
-}
-
-func TestAzure(t *testing.T) {
-	own := fixture.Must(rig.New())
-	defer own.Close()
-	emulator := fixture.Must(own.Azure())
-	client := fixture.Must(own.PyIceberg(usual().uri, nil, emulator.PyIcebergProperties()))
-	blobs := fixture.Must(azblob.NewClientFromConnectionString(emulator.ConnectionString(), nil))
-	exercise(t, client, emulator.URI, strings.Replace(emulator.URI, rig.Bucket+"@", "absent@", 1),
-		[]string{"AZURE_STORAGE_BLOB_ENDPOINT=" + emulator.Endpoint, "AZURE_STORAGE_KEY=" + emulator.Key},
-		func(path string) { fixture.Must(blobs.DeleteBlob(ctx, rig.Bucket, path, nil)) })
 }

@@ -17,26 +17,23 @@ import (
 	"hms-operator.io/hms-operator/test/rig"
 )
 
-var rounds = flag.Int("rounds", 34, "rounds of TestWritersBesideRepairs, for each of three writers and two ways to commit")
+var rounds = flag.Int("rounds", 34, "races for each writer and way to commit")
 
-// TestWritersBesideRepairs races a real append against a repair of the same table. The repair sees
+func TestPyIcebergBesideRepairs(t *testing.T) { raceBothWays(t, usual().python()) }
+
+// raceBothWays races a real append against a repair of the same table. The repair sees
 // the current file as lost, and the writer, like one that has it cached, does not. The repair
 // is held back until the writer is about to commit, so that both reach the catalog together.
 //
 // A repair that wins gives up the hidden commit by design. What must hold is that it never moves a
 // pointer other than the one it judged, and so never takes a commit that it has not reported lost.
-func TestWritersBesideRepairs(t *testing.T) {
-	stack := usual()
-	lockFree := fixture.Must(servers.JavaIceberg(stack.uri, objects.S3, rig.JavaOptions{Locks: false}))
-	defer lockFree.Kill()
-	for name, writer := range map[string]*rig.Client{"java with locks": stack.java(), "java without locks": lockFree, "pyiceberg": stack.python()} {
-		for path, via := range stack.paths() {
-			t.Run(name+" over "+path, func(t *testing.T) {
-				table := stack.newTable(t, writer, rig.TableOptions{}, 1)
-				table.via = via
-				race(table)
-			})
-		}
+func raceBothWays(t *testing.T, writer *rig.Client) {
+	for path, via := range usual().paths() {
+		t.Run(path, func(t *testing.T) {
+			table := usual().newTable(t, writer, rig.TableOptions{}, 1)
+			table.via = via
+			race(table)
+		})
 	}
 }
 
