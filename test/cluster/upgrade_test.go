@@ -1,65 +1,15 @@
-//go:build e2e
+//go:build e2e && full
 
 package cluster
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
+	hmsv1 "hms-operator.io/hms-operator/api/v1alpha1"
 	"hms-operator.io/hms-operator/test/fixture"
 	"hms-operator.io/hms-operator/test/rig"
 )
-
-const (
-	hive3, hive4 = `image: "localhost/hms-metastore:3.1.3"`, `image: "localhost/hms-metastore:4.0.1"`
-	// fitsTheNode lets the pods of two tests be scheduled on two cores.
-	fitsTheNode = "resources: {requests: {cpu: 20m, memory: 1Gi}, limits: {memory: 1Gi}}"
-)
-
-// externalDatabase starts a server, and returns the fields that name a database on it.
-func (s space) externalDatabase(engine rig.Engine) (*rig.Database, string) {
-	server := fixture.Must(servers.Database(engine, rig.DatabaseOptions{ListenAddress: nodeIP}))
-	s.Cleanup(func() { _ = server.Stop() })
-	database := fixture.Must(server.Create("metastore", "hive", "first password"))
-	s.secret("lake-db", map[string]string{"username": database.User, "password": database.Password})
-	kind, _, _ := strings.Cut(database.URL(), ":")
-	return database, fmt.Sprintf("type: %s, host: %s, port: %d, secretRef: {name: lake-db}", kind, nodeIP, server.Port)
-}
-
-// lakeIn returns what applies the metastore, with a bucket of the test's own.
-func (s space) lakeIn() func(spec string, arguments ...any) {
-	fixture.Check(objects.CreateBucket(s.name))
-	return func(spec string, arguments ...any) {
-		s.Helper()
-		s.apply("HiveMetastore", "lake", "%s, %s, %s", s3Spec(s.name), fitsTheNode, fmt.Sprintf(spec, arguments...))
-	}
-}
-
-var upgradedTables = []string{"sales.orders", "sales.returns", "web.clicks"}
-
-func (s space) writeTables() {
-	client := s.client()
-	for i, table := range upgradedTables {
-		fixture.Check(client.CreateTable(table, rig.TableOptions{}))
-		fixture.Check(client.Append(table, int64(i)))
-	}
-}
-
-func (s space) wantTablesToWork() {
-	s.Helper()
-	client := s.client()
-	for i, table := range upgradedTables {
-		s.wantRows(client, table, int64(i))
-	}
-	fixture.Check(client.CreateTable("sales.later", rig.TableOptions{}))
-	fixture.Check(client.Append("sales.later", 7))
-	s.wantRows(client, "sales.later", 7)
-}
-
-func (s space) podField(field string) string {
-	return s.kubectl("get", "pods", "-l", "hms-operator.io/metastore=lake,app.kubernetes.io/component=metastore", "-o", "jsonpath={.items[*]"+field+"}")
-}
 
 // wantRefusal applies a spec, and checks that it stalls and leaves the running pod alone.
 func (s space) wantRefusal(apply func(), reason string, words ...string) {
@@ -73,7 +23,7 @@ func (s space) wantRefusal(apply func(), reason string, words ...string) {
 	}
 }
 
-func TestUpgradeOnMySQL(t *testing.T) {
+func TestFullUpgradeOnMySQL(t *testing.T) {
 	s := newSpace(t, "upgrade-mysql")
 	database, connection := s.externalDatabase(rig.MySQL)
 	lake := s.lakeIn()
@@ -97,4 +47,37 @@ func TestUpgradeOnMySQL(t *testing.T) {
 	s.wantTablesToWork()
 	s.wantText(s.awaitReason("Serving").Status.Upgrade.Message, "from 3.1.0 to 4.0.0")
 	s.wantRefusal(func() { lake("%s, database: {%s}", hive3, connection) }, "SchemaDowngrade", "schema 4.0.0", "no way back")
+}
+
+func TestFullUpgradeOnDerby(t *testing.T) {
+	s := newSpace(t, "upgrade-derby")
+	lake := s.lakeIn()
+	lake(hive3)
+	s.writeTables()
+	s.wantRefusal(func() { lake(hive4) }, "SchemaUpgradeNeeded")
+	lake(`%s, database: {upgradeTo: "4.0.1"}`, hive4)
+	s.wantTablesToWork()
+	s.wantText(s.kubectl("exec", "deployment/lake", "--", "bash", "-c", "cat /var/lib/hive/derby-3.1.0-*/hms-schema-version"), "3.1.0")
+	s.wantRefusal(func() { lake(hive3) }, "SchemaDowngrade")
+}
+
+func TestFullUpgradeThatFailsOnPostgres(t *testing.T) {
+	s := newSpace(t, "upgrade-postgres")
+	database, connection := s.externalDatabase(rig.PostgreSQL)
+	lake := s.lakeIn()
+	lake("%s, database: {%s}", hive3, connection)
+	s.writeTables()
+
+	// The second of the five scripts creates this table.
+	fixture.Must(database.DB.Exec(`CREATE TABLE "STORED_PROCS" (mine int)`))
+	lake(`%s, database: {%s, upgradeTo: "4.0"}`, hive4, connection)
+	s.awaitReason("SchemaUpgradeFailed", `"STORED_PROCS" already exists`, "the database is as it was")
+	var version string
+	if err := database.DB.QueryRow(`SELECT "SCHEMA_VERSION" FROM "VERSION"`).Scan(&version); err != nil || version != "3.1.0" {
+		t.Fatalf("the schema is %s: %v", version, err)
+	}
+
+	fixture.Must(database.DB.Exec(`DROP TABLE "STORED_PROCS"`))
+	s.kubectl("annotate", "hivemetastore/lake", hmsv1.RerunAnnotation+"=1")
+	s.wantTablesToWork()
 }
