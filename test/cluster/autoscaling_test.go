@@ -43,7 +43,8 @@ type scale struct{ pods, cpu, memory int32 }
 func (s space) awaitScale(when string, holds func(scale) bool) {
 	s.Helper()
 	started := time.Now()
-	fixture.Eventually(s, patience, func() error {
+	// Scaling down waits for the heaps to shrink, and then for the autoscaler's own window.
+	fixture.Eventually(s, 2*patience, func() error {
 		time.Sleep(time.Second)
 		status := get[autoscalingv2.HorizontalPodAutoscaler](s, "hpa/lake").Status
 		used := map[string]int32{}
