@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e, full, bench]
+  build-tags: [disable_grpc_modules, e2e, full, bench]
   allow-serial-runners: true
 
 linters:

@@ -4,9 +4,12 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 BINARY := bin/hms-operator
 FULL_TESTS ?= ^TestFull
 
+# GCS is read over HTTP, so its client's gRPC plug-ins would only add size.
+TAGS := disable_grpc_modules
+
 # Every Go command gets the same settings, so that one build cache serves them all. The linter vets.
 export CGO_ENABLED := 0
-export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false -vet=off)
+export GOFLAGS := $(sort $(shell go env GOFLAGS) -tags=$(TAGS) -trimpath -gcflags=all=-dwarf=false -vet=off)
 
 # The property tests draw the same cases on every run, unless another seed is given.
 export RAPID_SEED ?= 1
@@ -26,7 +29,7 @@ help: ## List the targets
 
 .PHONY: build
 build: ## Build bin/hms-operator, and link bin/kubectl-hms to it
-	go build -ldflags '-s -w -X hms-operator.io/hms-operator/internal/version.Version=$(VERSION)' -o $(BINARY) .
+	GOGC=400 go build -ldflags '-s -w -X hms-operator.io/hms-operator/internal/version.Version=$(VERSION)' -o $(BINARY) .
 	ln -sf $(notdir $(BINARY)) $(dir $(BINARY))kubectl-hms
 
 .PHONY: generate
@@ -40,7 +43,7 @@ check-generated: ## Fail if `make generate` changes a file
 .PHONY: lint lint-go lint-shell lint-python
 lint: lint-go lint-shell lint-python ## Run every linter
 
-# On an empty cache the linter compiles every dependency, which is far quicker with a lazy collector.
+# On an empty cache the linter analyses every dependency, which is far quicker with a lazy collector.
 golangci-lint = GOGC=400 GOMEMLIMIT=6GiB $(call tool,golangci-lint)/bin/golangci-lint
 
 lint-go:
@@ -74,40 +77,40 @@ test: build ## Run the unit tests and the tests against a real API server
 e2e: e2e-lake e2e-doctor e2e-sync e2e-cluster ## Run the end-to-end suites
 
 e2e-lake: build ## Test against real metastores, databases, stores and clients on loopback
-	go test -tags e2e -count 1 -timeout 30m -v ./test/lake/...
+	go test -tags $(TAGS),e2e -count 1 -timeout 30m -v ./test/lake/...
 
 e2e-doctor: build ## Make each fault that the doctor names, on real servers
-	go test -tags e2e -count 1 -timeout 30m -parallel 4 -v ./test/doctor/...
+	go test -tags $(TAGS),e2e -count 1 -timeout 30m -parallel 4 -v ./test/doctor/...
 
 e2e-sync: build ## Test the publisher and the applier on a real Kafka and PostgreSQL
-	go test -tags e2e -count 1 -timeout 30m -v ./test/sync/...
+	go test -tags $(TAGS),e2e -count 1 -timeout 30m -v ./test/sync/...
 
 # The cluster has no way out, so the tests' tools and modules are fetched before it starts.
 e2e-cluster: images ## Test on a throwaway cluster with real pods; needs root or sudo
 	hack/install.sh seaweedfs mysql postgresql pyiceberg >/dev/null
-	go list -tags e2e -test -deps ./test/cluster/... >/dev/null
-	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e -count 1 -timeout 30m -v ./test/cluster/...
+	go list -tags $(TAGS),e2e -test -deps ./test/cluster/... >/dev/null
+	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags $(TAGS),e2e -count 1 -timeout 30m -v ./test/cluster/...
 
 .PHONY: e2e-full full-lake full-doctor full-sync full-monitoring full-cluster full-dist
 e2e-full: full-lake full-doctor full-sync full-monitoring full-cluster full-dist ## Run the suites that are too slow for CI
 
 full-lake full-doctor full-sync full-monitoring: full-%: build
-	go test -tags e2e,full -count 1 -timeout 60m -v -run '$(FULL_TESTS)' ./test/$*/...
+	go test -tags $(TAGS),e2e,full -count 1 -timeout 60m -v -run '$(FULL_TESTS)' ./test/$*/...
 
 full-cluster: images
 	hack/install.sh krb5 seaweedfs mysql postgresql pyiceberg kafka prometheus monitoring-crds metrics-server \
 		hive-listener jackson-1 hdfs iceberg-client trino spark-client >/dev/null
-	go list -tags e2e,full -test -deps ./test/cluster/... >/dev/null
-	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e,full -count 1 -timeout 90m -v -run '$(FULL_TESTS)' -skip '^TestFullDist' ./test/cluster/...
+	go list -tags $(TAGS),e2e,full -test -deps ./test/cluster/... >/dev/null
+	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags $(TAGS),e2e,full -count 1 -timeout 90m -v -run '$(FULL_TESTS)' -skip '^TestFullDist' ./test/cluster/...
 
 full-dist: dist
 	hack/install.sh seaweedfs pyiceberg crane registry >/dev/null
-	go list -tags e2e,full -test -deps ./test/cluster/... >/dev/null
-	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags e2e,full -count 1 -timeout 30m -v -run '^TestFullDist' ./test/cluster/...
+	go list -tags $(TAGS),e2e,full -test -deps ./test/cluster/... >/dev/null
+	CLUSTER_DRIVER=sandbox hack/cluster.sh go test -tags $(TAGS),e2e,full -count 1 -timeout 30m -v -run '^TestFullDist' ./test/cluster/...
 
 .PHONY: test-rig
 test-rig: ## Test the rig itself: every Hive on every database, every store and client
-	go test -tags e2e -count 1 -timeout 30m ./test/rig
+	go test -tags $(TAGS),e2e -count 1 -timeout 30m ./test/rig
 
 FUZZ_TIME ?= 30s
 
@@ -121,12 +124,12 @@ fuzz: ## Fuzz each parser for FUZZ_TIME
 bench: bench-audit bench-scale bench-sync bench-metastore ## Run every benchmark, each beside its baselines
 
 bench-audit bench-scale bench-sync: bench-%: build
-	go run -tags bench ./test/bench/$*
+	go run -tags $(TAGS),bench ./test/bench/$*
 
 bench-metastore: images
 	hack/install.sh mysql >/dev/null
-	go list -tags bench -deps ./test/bench/metastore >/dev/null
-	CLUSTER_DRIVER=sandbox hack/cluster.sh go run -tags bench ./test/bench/metastore
+	go list -tags $(TAGS),bench -deps ./test/bench/metastore >/dev/null
+	CLUSTER_DRIVER=sandbox hack/cluster.sh go run -tags $(TAGS),bench ./test/bench/metastore
 
 .PHONY: demo
 demo: images ## Break an Iceberg table on a throwaway cluster, and repair it
