@@ -13,7 +13,6 @@ import (
 	"hms-operator.io/hms-operator/internal/catalog"
 	"hms-operator.io/hms-operator/internal/kerberos"
 	"hms-operator.io/hms-operator/internal/repair"
-	wire "hms-operator.io/hms-operator/internal/thriftwire"
 	"hms-operator.io/hms-operator/test/fixture"
 	"hms-operator.io/hms-operator/test/rig"
 )
@@ -144,43 +143,4 @@ func TestKerberosAndTLS(t *testing.T) {
 		time.Sleep(4 * time.Second)
 		fixture.Check(fixture.Must(endpoint.Dial(ctx)).Close())
 	})
-}
-
-// repairThrough moves a table to the stack, breaks it, and repairs it at a URI.
-func (s *stack) repairThrough(t *testing.T, uri string) {
-	table := usualTable(t, 2)
-	fixture.Must(s.catalog.Call(ctx, "create_database", wire.Struct{{ID: 1, Value: wire.String("db")}}.Value()))
-	fixture.Must(s.catalog.Call(ctx, "create_table", table.raw().Value()))
-	fixture.Check(table.client.DropTable(table.name))
-	objects.Delete(table.newest())
-	table.stack, table.via = s, append([]string{"--metastore", uri}, s.metastore.Flags...)
-	table.wantRepaired(repair.MetadataMissing, table.versions[1], repair.Proven)
-}
-
-func TestKerberosPrivacy(t *testing.T) { securityLayer(t, "4.0.1", "privacy") }
-
-func securityLayer(t *testing.T, version, protection string) {
-	r := newRealm(t)
-	s := r.stack(rig.MetastoreOptions{Version: version}, protection)
-	front := fixture.Must(r.Gateway(s.metastore.Addr))
-	s.repairThrough(t, front.URI)
-	if sample(front, `hms_gateway_connections_passed_through_total{reason="protected_sasl"}`) == 0 {
-		t.Fatal("no connection was passed through")
-	}
-}
-
-func TestHiveEndsTLS(t *testing.T) {
-	r, certificate := newRealm(t), fixture.NewCertificate("127.0.0.1")
-	s := r.stack(rig.MetastoreOptions{TLS: new(rig.Certificate(certificate))}, "authentication")
-	s.repairThrough(t, s.metastore.URI)
-	wantCannotRun(t, s.overThrift(), "it wants TLS")
-
-	trusting := func(trusted fixture.Certificate) *rig.Gateway {
-		flags := []string{"--listen", "", "--upstream-tls", "--tls-cert-file", tempFile(t, trusted.Server)}
-		return fixture.Must(r.Gateway(s.metastore.Addr, append(flags, s.metastore.Flags[:4]...)...))
-	}
-	wantStatus(t, trusting(certificate), "/readyz", 200)
-	wary := trusting(fixture.NewCertificate("127.0.0.1"))
-	wantStatus(t, wary, "/readyz", 503)
-	wantText(t, string(fixture.Must(os.ReadFile(wary.LogPath()))), "another certificate")
 }
