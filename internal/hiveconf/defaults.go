@@ -68,13 +68,18 @@ func (s Settings) kerberosDefaults() []property {
 	if s.Principal == "" {
 		return []property{sasl}
 	}
+	// In memory, a delegation token is good on one replica, until it restarts. On Derby that must do,
+	// since Hive 4.0.1 cannot write the tokens' key there, and so would not start.
+	tokenStore := "security.DBTokenStore"
+	if s.Database == nil {
+		tokenStore = "security.MemoryTokenStore"
+	}
 	return []property{
 		sasl,
 		{name: "metastore.kerberos.principal", twin: "hive.metastore.kerberos.principal", value: s.Principal, fixed: typed},
 		{name: "metastore.kerberos.keytab.file", twin: "hive.metastore.kerberos.keytab.file", value: s.Keytab, fixed: typed},
 		{name: "hadoop.security.authentication", value: "kerberos", fixed: typed},
-		// In memory, a delegation token would be good on one replica, and until it restarts.
-		{name: "hive.cluster.delegation.token.store.class", twin: "metastore.cluster.delegation.token.store.class", value: metastorePackage + "security.DBTokenStore"},
+		{name: "hive.cluster.delegation.token.store.class", twin: "metastore.cluster.delegation.token.store.class", value: metastorePackage + tokenStore},
 	}
 }
 

@@ -19,7 +19,8 @@ func TestFullClientsUnderKerberos(t *testing.T) {
 		principal := "hive/lake." + s.name + ".svc@" + rig.Realm
 		s.kubectl("create", "secret", "generic", "keytab", "--from-file", "keytab="+fixture.Must(kdc.AddPrincipal(principal)))
 		s.kubectl("create", "configmap", "krb5", "--from-literal", "krb5.conf="+kdc.Config)
-		return fmt.Sprintf(`kerberos: {principal: "%s", keytabRef: {name: keytab}, configRef: {name: krb5}}`, principal)
+		_, connection := s.externalDatabase(rig.PostgreSQL)
+		return fmt.Sprintf(`database: {%s}, kerberos: {principal: "%s", keytabRef: {name: keytab}, configRef: {name: krb5}}`, connection, principal)
 	})
 	options, user := s.clientOptions(), "alice@"+rig.Realm
 	options.Kerberos = &rig.KerberosUser{KDC: kdc, Principal: user, Keytab: fixture.Must(kdc.AddPrincipal(user))}
