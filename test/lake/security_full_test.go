@@ -63,9 +63,8 @@ func TestFullHiveEndsTLS(t *testing.T) {
 
 func TestFullKerberizedHDFS(t *testing.T) {
 	r := newRealm(t)
-	cluster, confDir, err := r.KerberizedHDFS(r.kdc)
-	fixture.Check(err)
-	options := hdfs.ClientOptionsFromConf(fixture.Must(hadoopconf.Load(confDir)))
+	cluster := fixture.Must(r.KerberizedHDFS(r.kdc))
+	options := hdfs.ClientOptionsFromConf(fixture.Must(hadoopconf.Load(cluster.ConfDir)))
 	options.KerberosClient = fixture.Must((&kerberos.Login{Keytab: r.keytab}).NewClient())
 	files := fixture.Must(hdfs.NewClient(options))
 	defer files.Close()
@@ -82,7 +81,7 @@ func TestFullKerberizedHDFS(t *testing.T) {
 	}
 	table.pointAt(cluster.URI+moved(2), cluster.URI+moved(1))
 
-	table.environment = []string{"HADOOP_CONF_DIR=" + confDir}
+	table.environment = []string{"HADOOP_CONF_DIR=" + cluster.ConfDir}
 	wantText(t, table.wantUntouched(repair.Failed, repair.StoreError).Message, "run kinit")
 	table.wantRepaired(repair.MetadataMissing, cluster.URI+moved(1), repair.Proven, "--kerberos-keytab", r.keytab)
 	table.environment = append(table.environment, "KRB5CCNAME="+r.tickets)

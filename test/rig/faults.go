@@ -50,7 +50,7 @@ func (r *Rig) HDFSAdmin(cluster *HDFS, args ...string) error {
 	if err != nil {
 		return err
 	}
-	j, err := hdfsJVM(dir, loopback, make([]int, 5)) // a client listens on no port
+	j, err := hdfsJVM(dir, loopback, make([]int, 5), nil) // a client listens on no port
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -17,6 +18,8 @@ const hdfsServers = "org.apache.hadoop.hdfs.server."
 
 // HDFS is a NameNode and one DataNode, with no permission checks.
 type HDFS struct {
+	// ConfDir serves as HADOOP_CONF_DIR.
+	ConfDir string
 	// Addr is the NameNode's host:port, and URI is hdfs://host:port.
 	Addr, URI          string
 	NameNode, DataNode Daemon
@@ -27,10 +30,10 @@ func (r *Rig) HDFS() (*HDFS, error) { return r.HDFSOn(loopback) }
 
 // HDFSOn starts one that serves its clients on an IP address.
 func (r *Rig) HDFSOn(host string) (*HDFS, error) {
-	return r.startHDFS(host, func(*jvm, string) error { return nil })
+	return r.startHDFS(host, nil)
 }
 
-func (r *Rig) startHDFS(host string, prepare func(j *jvm, dir string) error) (*HDFS, error) {
+func (r *Rig) startHDFS(host string, settings map[string]string, javaFlags ...string) (*HDFS, error) {
 	dir, err := r.newFolder("hdfs")
 	if err != nil {
 		return nil, err
@@ -39,13 +42,11 @@ func (r *Rig) startHDFS(host string, prepare func(j *jvm, dir string) error) (*H
 	if err != nil {
 		return nil, err
 	}
-	j, err := hdfsJVM(dir, host, ports)
-	if err == nil {
-		err = prepare(j, dir)
-	}
+	j, err := hdfsJVM(dir, host, ports, settings)
 	if err != nil {
 		return nil, err
 	}
+	j.flags = append(j.flags, javaFlags...)
 	if err := runProcess(j.command(hdfsServers+"namenode.NameNode", "-format"), filepath.Join(dir, "format.log")); err != nil {
 		return nil, err
 	}
@@ -55,10 +56,10 @@ func (r *Rig) startHDFS(host string, prepare func(j *jvm, dir string) error) (*H
 		return nil, err
 	}
 	dataNode, err := r.startHDFSDaemon(j, "datanode.DataNode", hasLiveDataNode(hostPort(loopback, ports[1])))
-	return &HDFS{Addr: address, URI: "hdfs://" + address, NameNode: nameNode, DataNode: dataNode}, err
+	return &HDFS{Addr: address, URI: "hdfs://" + address, ConfDir: dir, NameNode: nameNode, DataNode: dataNode}, err
 }
 
-func hdfsJVM(dir, host string, ports []int) (*jvm, error) {
+func hdfsJVM(dir, host string, ports []int, settings map[string]string) (*jvm, error) {
 	hadoop, err := Tool("hadoop")
 	if err != nil {
 		return nil, err
@@ -80,22 +81,24 @@ func hdfsJVM(dir, host string, ports []int) (*jvm, error) {
 			return nil, err
 		}
 	}
+	site := map[string]string{
+		"fs.defaultFS":                    "hdfs://" + hostPort(host, ports[0]),
+		"dfs.namenode.http-address":       hostPort(loopback, ports[1]),
+		"dfs.datanode.address":            hostPort(host, ports[2]),
+		"dfs.datanode.ipc.address":        hostPort(loopback, ports[3]),
+		"dfs.datanode.http.address":       hostPort(loopback, ports[4]),
+		"dfs.datanode.hostname":           host,
+		"hadoop.tmp.dir":                  dir,
+		"dfs.replication":                 "1",
+		"dfs.permissions.enabled":         "false",
+		"dfs.namenode.safemode.extension": "0",
+	}
+	maps.Copy(site, settings)
 	return j, writeFiles(map[string]string{
 		filepath.Join(dir, "log4j.properties"): "log4j.rootLogger=INFO,console\n" +
 			"log4j.appender.console=org.apache.log4j.ConsoleAppender\n" +
 			"log4j.appender.console.layout=org.apache.log4j.SimpleLayout\n",
-		filepath.Join(dir, "hdfs-site.xml"): siteXML(map[string]string{
-			"fs.defaultFS":                    "hdfs://" + hostPort(host, ports[0]),
-			"dfs.namenode.http-address":       hostPort(loopback, ports[1]),
-			"dfs.datanode.address":            hostPort(host, ports[2]),
-			"dfs.datanode.ipc.address":        hostPort(loopback, ports[3]),
-			"dfs.datanode.http.address":       hostPort(loopback, ports[4]),
-			"dfs.datanode.hostname":           host,
-			"hadoop.tmp.dir":                  dir,
-			"dfs.replication":                 "1",
-			"dfs.permissions.enabled":         "false",
-			"dfs.namenode.safemode.extension": "0",
-		}),
+		filepath.Join(dir, "hdfs-site.xml"): siteXML(site),
 	})
 }
 
