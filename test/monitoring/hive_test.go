@@ -43,6 +43,8 @@ func TestFullEachHiveReportsItsMetrics(t *testing.T) {
 			client := fixture.Must(thriftwire.Dial(t.Context(), metastore.Addr))
 			defer client.Close()
 			fixture.Must(client.Call(t.Context(), "get_all_tables", thriftwire.String("default")))
+			// Hive opens the pool of its locks at their first use.
+			fixture.Must(client.Call(t.Context(), "show_locks", thriftwire.Struct{}.Value()))
 
 			registry := prometheus.NewRegistry()
 			registry.MustRegister(hivemetrics.NewCollector(report))
