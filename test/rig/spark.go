@@ -27,7 +27,12 @@ func (r *Rig) Spark(options EngineOptions) (QueryEngine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := writeFiles(map[string]string{filepath.Join(dir, "spark-defaults.conf"): options.Files["spark-defaults.conf"]}); err != nil {
+	files := map[string]string{filepath.Join(dir, "spark-defaults.conf"): options.Files["spark-defaults.conf"]}
+	if options.Kerberos != nil {
+		// spark-submit logs in before it hands its own settings to Hadoop.
+		files[filepath.Join(dir, "core-site.xml")] = siteXML(map[string]string{"hadoop.security.authentication": "kerberos"})
+	}
+	if err := writeFiles(files); err != nil {
 		return nil, err
 	}
 	hadoop := filepath.Join(tools["hadoop"], "share", "hadoop")
