@@ -12,7 +12,7 @@ import (
 
 // report holds Dropwizard's metrics by name, and each one's fields, not all of which are numbers.
 type report struct {
-	Gauges, Counters, Meters, Timers map[string]map[string]any
+	Gauges, Counters, Timers map[string]map[string]any
 }
 
 // series makes one metric from a field of each of Hive's metrics whose name matches.
@@ -60,7 +60,6 @@ var known = func() []series {
 		from(pool, gauge, `(.+)\.pool\.IdleConnections`, "value", 1, "idle"),
 		from(describe("pool_max_connections", "The size that a pool may reach.", "pool"), gauge, `(.+)\.pool\.MaxConnections`, "value", 1),
 		from(describe("pool_waiting_threads", "Threads that wait for a database connection.", "pool"), gauge, `(.+)\.pool\.PendingConnections`, "value", 1),
-		from(describe("pool_timeouts_total", "Waits for a database connection that were given up.", "pool"), counter, `(.+)\.pool\.ConnectionTimeoutRate`, "count", 1),
 
 		from(describe("jvm_memory_used_bytes", "Memory in use.", "area"), gauge, `(?:memory\.)?(heap|non-heap)\.used`, "value", 1),
 		from(describe("jvm_memory_committed_bytes", "Memory taken from the system.", "area"), gauge, `(?:memory\.)?(heap|non-heap)\.committed`, "value", 1),
@@ -75,7 +74,7 @@ var known = func() []series {
 // metrics gives no series twice, which would fail a scrape, whatever names a listener registers.
 func (r report) metrics() []prometheus.Metric {
 	unique := map[string]prometheus.Metric{}
-	for _, group := range []map[string]map[string]any{r.Gauges, r.Counters, r.Meters, r.Timers} {
+	for _, group := range []map[string]map[string]any{r.Gauges, r.Counters, r.Timers} {
 		for name, fields := range group {
 			for _, s := range known {
 				value, isNumber := fields[s.field].(float64)

@@ -30,7 +30,7 @@ func TestFullEachHiveReportsItsMetrics(t *testing.T) {
 	}
 	for version, more := range map[string][]string{"3.1.3": nil, "4.0.1": {
 		`pool_connections{pool="objectstore",state="idle"}` + positive, `pool_max_connections{pool="objectstore"} 10`,
-		`pool_waiting_threads{pool="txnhandler"} 0`, `pool_timeouts_total{pool="objectstore"} 0`,
+		`pool_waiting_threads{pool="txnhandler"} 0`,
 	}} {
 		t.Run(version, func(t *testing.T) {
 			report, scrape := filepath.Join(t.TempDir(), "hive.json"), filepath.Join(t.TempDir(), "scrape")
