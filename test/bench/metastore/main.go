@@ -22,9 +22,9 @@ var (
 	partitions = flag.Int("partitions", 10_000, "partitions of the table")
 	clients    = flag.Int("clients", 4, "connections that call at once")
 	starts     = flag.Int("starts", 3, "starts of each kind")
-	rounds     = flag.Int("rounds", 7, "rounds, in each of which every contender has a turn")
-	turn       = flag.Duration("turn", 1500*time.Millisecond, "length of a turn")
-	warmUp     = flag.Duration("warm-up", 25*time.Second, "how long each JVM is warmed up for get_table_req; a quarter of it for get_partitions")
+	rounds     = flag.Int("rounds", 21, "rounds, in each of which every contender has a turn")
+	turn       = flag.Duration("turn", 2*time.Second, "length of a turn")
+	warmUp     = flag.Duration("warm-up", 80*time.Second, "how long each JVM is warmed up for get_table_req; a quarter of it for get_partitions")
 )
 
 type call func(context.Context, *thriftwire.Client) error
