@@ -22,7 +22,7 @@ var (
 	partitions = flag.Int("partitions", 10_000, "partitions of the table")
 	clients    = flag.Int("clients", 4, "connections that call at once")
 	starts     = flag.Int("starts", 3, "starts of each kind")
-	rounds     = flag.Int("rounds", 21, "rounds, in each of which every contender has a turn")
+	rounds     = flag.Int("rounds", 15, "rounds, in each of which every contender has a turn")
 	turn       = flag.Duration("turn", 2*time.Second, "length of a turn")
 	warmUp     = flag.Duration("warm-up", 80*time.Second, "how long each JVM is warmed up for get_table_req; a quarter of it for get_partitions")
 )
@@ -81,8 +81,11 @@ func measureCalls(s *stage) {
 		}},
 	} {
 		log.Print("warming up ", work.name)
-		for _, address := range []string{ours, stock, direct} {
-			rate(address, work.call, work.warmUp)
+		// In turns, since a pod that waited for minutes would give its heap back.
+		for range work.warmUp / *turn {
+			for _, address := range []string{ours, stock, direct} {
+				rate(address, work.call, *turn)
+			}
 		}
 		compare(work.name, work.call, ours, "stock settings", stock, 1)
 		compare(work.name+" through the gateway", work.call, gateway, "the same Hive directly", direct, 0.95)
