@@ -24,7 +24,7 @@ import (
 
 var (
 	tables  = flag.Int("tables", 10_000, "tables in the catalog")
-	changes = flag.Int("changes", 400, "changes whose delay is measured, at about ten a second")
+	changes = flag.Int("changes", 400, "changes whose delay is measured")
 )
 
 const password = "bench"
