@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"hms-operator.io/hms-operator/internal/catalog"
+	"hms-operator.io/hms-operator/internal/metasync"
 	"hms-operator.io/hms-operator/test/fixture"
 	"hms-operator.io/hms-operator/test/rig"
 )
@@ -88,6 +89,35 @@ func TestDDLShowsInTheTarget(t *testing.T) {
 			}
 			p.awaitReport(publisher, "started=true mode="+test.mode+" lag=0 tables=1 notMirrored=0 cause=\n")
 		})
+	}
+}
+
+// Hive reads a table in several queries, so a change in between takes parts out of its answer.
+func TestTableThatChangesWhileItIsReadIsPublishedWhole(t *testing.T) {
+	t.Parallel()
+	p, m := newPipeline(t), hive4()
+	m.CreateDatabase(p.name)
+	publisher := p.publish(m, "--poll-interval=10ms")
+	p.awaitReport(publisher, "started=true")
+	table := p.table("busy")
+	table.PartitionKeys, table.Parameters = fixture.Columns("day date"), map[string]string{"comment": "busy"}
+	for round := range 40 {
+		table.Columns = fixture.Columns("id int")
+		m.Create(table)
+		for i := range 4 {
+			table.Columns = fixture.Columns("id int", fmt.Sprintf("c%d_%d int", round, i))
+			m.Alter(p.name, "busy", table)
+			time.Sleep(time.Duration(round) * time.Millisecond)
+		}
+		m.Drop(p.name, "busy")
+	}
+	m.Create(p.table("last", "n int"))
+	p.await(func() string { return fmt.Sprint(p.events()) }, "alter busy", "create last")
+	for _, record := range records(p.name) {
+		got := fixture.Must(metasync.Decode(record.Value)).Table
+		if got.Table == "busy" && (len(got.Columns) == 0 || len(got.PartitionKeys) == 0 || len(got.Parameters) == 0 || got.Serde == "") {
+			t.Errorf("parts are missing: %s", record.Value)
+		}
 	}
 }
 

@@ -9,8 +9,12 @@ import (
 	"hms-operator.io/hms-operator/internal/catalog/thrift"
 )
 
-// tablesPerPoll costs a metastore under a second. Thrift has nothing cheaper that shows a new column.
-const tablesPerPoll = 200
+const (
+	// tablesPerPoll costs a metastore under a second. Thrift has nothing cheaper that shows a new column.
+	tablesPerPoll = 200
+	// maxReads bounds how often a table is read in search of two answers that agree.
+	maxReads = 10
+)
 
 // byThrift lists the names in each poll, and reads the tables in turns.
 type byThrift struct {
@@ -59,7 +63,7 @@ func (r *byThrift) refresh(ctx context.Context, again []catalog.Name) error {
 
 func (r *byThrift) read(ctx context.Context, names []catalog.Name) error {
 	for done := map[catalog.Name]bool{}; len(names) > 0; {
-		found, unreadable, err := r.metastore.Definitions(ctx, names)
+		found, unreadable, err := r.readSettled(ctx, names)
 		if err != nil {
 			return err
 		}
@@ -85,4 +89,29 @@ func (r *byThrift) read(ctx context.Context, names []catalog.Name) error {
 		}
 	}
 	return nil
+}
+
+// readSettled reads each table that has changed until two answers agree. Hive reads a table in
+// several queries, so one that is altered or dropped meanwhile comes with parts missing.
+func (r *byThrift) readSettled(ctx context.Context, names []catalog.Name) (found []*catalog.Definition, unreadable map[catalog.Name]error, err error) {
+	unreadable = map[catalog.Name]error{}
+	for reads, before := 1, r.tables; len(names) > 0; reads++ {
+		answers, failed, err := r.metastore.Definitions(ctx, names)
+		if err != nil {
+			return nil, nil, err
+		}
+		maps.Copy(unreadable, failed)
+		unsettled := map[catalog.Name]*catalog.Definition{}
+		for _, table := range answers {
+			agrees := before[table.Name()] != nil && before[table.Name()].Equal(table)
+			// Two column changes in a row can leave two answers alike, with no column in either.
+			if reads == maxReads || agrees && (reads == 1 || len(table.Columns) > 0) {
+				found = append(found, table)
+			} else {
+				unsettled[table.Name()] = table
+			}
+		}
+		before, names = unsettled, slices.Collect(maps.Keys(unsettled))
+	}
+	return found, unreadable, nil
 }

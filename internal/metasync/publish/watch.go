@@ -55,6 +55,10 @@ func (p *publisher) openWatch(ctx context.Context) error {
 	}
 	w.connections = append(w.connections, served)
 	if w.reader == nil {
+		// A table that is still as it was published is then read only once.
+		for _, last := range p.published.Tables {
+			p.seen.tables[last.Table.Name()] = last.Table
+		}
 		w.reader, w.mode = &byThrift{picture: p.seen, metastore: served}, "ThriftPolling"
 	}
 	if p.mayReadLog(ctx, served) {
