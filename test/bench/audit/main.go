@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"hms-operator.io/hms-operator/test/bench/table"
 	"hms-operator.io/hms-operator/test/fixture"
 	"hms-operator.io/hms-operator/test/rig"
 )
@@ -25,7 +26,7 @@ func main() {
 	servers := fixture.Must(rig.New())
 	defer servers.Close()
 	l := startLake(servers)
-	fmt.Println("| Work | Ours | Baseline | Result | Target |\n| --- | --- | --- | --- | --- |")
+	table.Header()
 	measureCatalog(l)
 	measureFolder(l)
 }
@@ -56,7 +57,7 @@ func measureCatalog(l *lake) {
 		var peak int64
 		larger, _ := medians(path.runs, func() { peak = max(peak, l.auditAll(path.flags)) }, func() {})
 		within(work+path.name, larger, "a tenth as many", path.smaller, 11)
-		row(work+path.name+", memory", fmt.Sprintf("%d MB", peak/1e6), "", "", "under 150 MB", peak < 150e6)
+		table.Row(work+path.name+", memory", fmt.Sprintf("%d MB", peak/1e6), "", "", "under 150 MB", peak < 150e6)
 	}
 }
 
@@ -68,7 +69,7 @@ func measureFolder(l *lake) {
 	work := fmt.Sprintf("One table of %d files", *files)
 	within(work, large, "one of 10 files", small, 2)
 	requests := l.countRequests("folders.large")
-	row(work+", store requests", fmt.Sprint(requests), fmt.Sprintf("one of 10 files: %d", l.countRequests("folders.small")), "", "at most 10", requests <= 10)
+	table.Row(work+", store requests", fmt.Sprint(requests), fmt.Sprintf("one of 10 files: %d", l.countRequests("folders.small")), "", "at most 10", requests <= 10)
 }
 
 // medians runs the two in turn, so that both meet the same moods of the machine.
@@ -88,19 +89,12 @@ func medians(runs int, ours, baseline func()) (time.Duration, time.Duration) {
 
 func faster(work string, ours time.Duration, baselineName string, baseline time.Duration, target float64) {
 	ratio := baseline.Seconds() / ours.Seconds()
-	row(work, seconds(ours), baselineName+": "+seconds(baseline), fmt.Sprintf("%.1f times as fast", ratio), fmt.Sprintf("%g or more", target), ratio >= target)
+	table.Row(work, seconds(ours), baselineName+": "+seconds(baseline), fmt.Sprintf("%.1f times as fast", ratio), fmt.Sprintf("%g or more", target), ratio >= target)
 }
 
 func within(work string, ours time.Duration, baselineName string, baseline time.Duration, target float64) {
 	ratio := ours.Seconds() / baseline.Seconds()
-	row(work, seconds(ours), baselineName+": "+seconds(baseline), fmt.Sprintf("%.2f times as long", ratio), fmt.Sprintf("at most %g", target), ratio <= target)
+	table.Row(work, seconds(ours), baselineName+": "+seconds(baseline), fmt.Sprintf("%.2f times as long", ratio), fmt.Sprintf("at most %g", target), ratio <= target)
 }
 
 func seconds(duration time.Duration) string { return fmt.Sprintf("%.3g s", duration.Seconds()) }
-
-func row(work, ours, baseline, result, target string, met bool) {
-	if !met {
-		target += ": **missed**"
-	}
-	fmt.Printf("| %s | %s | %s | %s | %s |\n", work, ours, baseline, result, target)
-}

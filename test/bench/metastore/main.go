@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"hms-operator.io/hms-operator/internal/thriftwire"
+	"hms-operator.io/hms-operator/test/bench/table"
 	"hms-operator.io/hms-operator/test/fixture"
 	"hms-operator.io/hms-operator/test/rig"
 )
@@ -34,7 +35,7 @@ func main() {
 	servers := fixture.Must(rig.New())
 	defer servers.Close()
 	s := newStage(servers)
-	fmt.Println("| Work | Ours | Baseline | Result | Target |\n| --- | --- | --- | --- | --- |")
+	table.Header()
 	measureStart(s)
 	measureCalls(s)
 }
@@ -56,7 +57,7 @@ func measureStart(s *stage) {
 		ratios = append(ratios, ours[i]/byHand[i])
 	}
 	log.Printf("starts: ours %.1f, by hand %.1f", ours, byHand)
-	row("From apply to the first answer, on an empty database", fmt.Sprintf("%.1f s", median(ours)), fmt.Sprintf("schema tool and server by hand: %.1f s", median(byHand)),
+	table.Row("From apply to the first answer, on an empty database", fmt.Sprintf("%.1f s", median(ours)), fmt.Sprintf("schema tool and server by hand: %.1f s", median(byHand)),
 		spread(ratios, "times as long"), "at most 1.25", median(ratios) <= 1.25)
 }
 
@@ -104,7 +105,7 @@ func compare(work string, call call, ours, baselineName, baseline string, target
 		slices.Reverse(order)
 		ratios = append(ratios, rates[ours][round]/rates[baseline][round])
 	}
-	row(work, fmt.Sprintf("%.3g a second", median(rates[ours])), fmt.Sprintf("%s: %.3g", baselineName, median(rates[baseline])),
+	table.Row(work, fmt.Sprintf("%.3g a second", median(rates[ours])), fmt.Sprintf("%s: %.3g", baselineName, median(rates[baseline])),
 		spread(ratios, "times as fast"), fmt.Sprintf("%g or more", target), median(ratios) >= target)
 }
 
@@ -139,11 +140,4 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 
 func spread(ratios []float64, words string) string {
 	return fmt.Sprintf("%.2f %s (%.2f to %.2f)", median(ratios), words, slices.Min(ratios), slices.Max(ratios))
-}
-
-func row(work, ours, baseline, result, target string, met bool) {
-	if !met {
-		target += ": **missed**"
-	}
-	fmt.Printf("| %s | %s | %s | %s | %s |\n", work, ours, baseline, result, target)
 }

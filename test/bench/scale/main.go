@@ -14,6 +14,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"hms-operator.io/hms-operator/test/bench/table"
 	"hms-operator.io/hms-operator/test/fixture"
 	"hms-operator.io/hms-operator/test/rig"
 )
@@ -37,7 +38,7 @@ func main() {
 	ctrl.SetLogger(logr.Discard())
 	fixture.Must(rig.Binary()) // before any clock starts
 	work := fmt.Sprintf("%d metastores", *metastores)
-	fmt.Println("| Work | Ours | Baseline | Result | Target |\n| --- | --- | --- | --- | --- |")
+	table.Header()
 	ours, children := measureManager(work)
 
 	log.Printf("a plain client creates the same %d children, on a new server", len(children))
@@ -48,7 +49,7 @@ func main() {
 	c.awaitDeployments()
 	plain := time.Since(started)
 	ratio := ours.Seconds() / plain.Seconds()
-	row(work+" converge", fmt.Sprintf("%.3g s", ours.Seconds()), fmt.Sprintf("plain client, %d children: %.3g s", len(children), plain.Seconds()),
+	table.Row(work+" converge", fmt.Sprintf("%.3g s", ours.Seconds()), fmt.Sprintf("plain client, %d children: %.3g s", len(children), plain.Seconds()),
 		fmt.Sprintf("%.2f times as long", ratio), "at most 2", ratio <= 2)
 }
 
@@ -68,22 +69,22 @@ func measureManager(work string) (converged time.Duration, children []client.Obj
 	reads, writes := m.requests()
 	children = c.children()
 	each := func(count int) string { return fmt.Sprintf("%.1f", float64(count)/float64(*metastores)) }
-	row("Requests for each metastore", each(reads)+" reads, "+each(writes)+" writes", "plain client: "+each(len(children))+" writes", "", "", true)
+	table.Row("Requests for each metastore", each(reads)+" reads, "+each(writes)+" writes", "plain client: "+each(len(children))+" writes", "", "", true)
 
 	log.Printf("nothing changes for %s", *quiet)
 	time.Sleep(*quiet)
 	_, later := m.requests()
-	row(fmt.Sprintf("%s, writes in %s", work, *quiet), fmt.Sprint(later-writes), "", "", "0", later == writes)
+	table.Row(fmt.Sprintf("%s, writes in %s", work, *quiet), fmt.Sprint(later-writes), "", "", "0", later == writes)
 	alone, resident := m.memory(ownMemory), m.memory("VmRSS")
-	row(work+", own memory ("+ownMemory+")", megabytes(alone), "", "", "under 100 MB", alone < memoryLimit)
-	row("With the mapped pages of the program's file (VmRSS)", megabytes(resident), "", "peak "+megabytes(m.memory("VmHWM")), "under 100 MB", resident < memoryLimit)
+	table.Row(work+", own memory ("+ownMemory+")", megabytes(alone), "", "", "under 100 MB", alone < memoryLimit)
+	table.Row("With the mapped pages of the program's file (VmRSS)", megabytes(resident), "", "peak "+megabytes(m.memory("VmHWM")), "under 100 MB", resident < memoryLimit)
 
 	log.Printf("making %d unrelated Secrets and pods", *unrelated)
 	c.createUnrelated()
 	crowded := func(when string) {
 		m.awaitIdle()
 		now := m.memory(ownMemory)
-		row(fmt.Sprintf("Own memory %s %d unrelated Secrets and as many pods", when, *unrelated), megabytes(now), "without them: "+megabytes(alone),
+		table.Row(fmt.Sprintf("Own memory %s %d unrelated Secrets and as many pods", when, *unrelated), megabytes(now), "without them: "+megabytes(alone),
 			fmt.Sprintf("%.2f times as much", now/alone), fmt.Sprintf("under 100 MB, and at most %g", noise), now < memoryLimit && now <= noise*alone)
 	}
 	crowded("after adding")
@@ -91,15 +92,8 @@ func measureManager(work string) (converged time.Duration, children []client.Obj
 	m = c.startManager()
 	crowded("after a restart among")
 	_, writes = m.requests()
-	row(work+", writes after a restart", fmt.Sprint(writes), "", "", "0", writes == 0)
+	table.Row(work+", writes after a restart", fmt.Sprint(writes), "", "", "0", writes == 0)
 	return converged, children
 }
 
 func megabytes(bytes float64) string { return fmt.Sprintf("%.0f MB", bytes/1e6) }
-
-func row(work, ours, baseline, result, target string, met bool) {
-	if !met {
-		target += ": **missed**"
-	}
-	fmt.Printf("| %s | %s | %s | %s | %s |\n", work, ours, baseline, result, target)
-}

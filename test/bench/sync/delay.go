@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"hms-operator.io/hms-operator/test/bench/table"
 	"hms-operator.io/hms-operator/test/fixture"
 )
 
@@ -71,6 +72,6 @@ func (b *bench) measureDelay(l *lake, how string) {
 			return columns == c.columns
 		})
 	}
-	row(fmt.Sprintf("Commit to visible among %d tables, %s", *tables, how), "median "+seconds(percentile(delays, 50)),
+	table.Row(fmt.Sprintf("Commit to visible among %d tables, %s", *tables, how), "median "+seconds(percentile(delays, 50)),
 		"Hive's own DDL call: median "+seconds(percentile(calls, 50)), "p99 "+seconds(percentile(delays, 99)), "p99 under 2 s", percentile(delays, 99) < 2*time.Second)
 }

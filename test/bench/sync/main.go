@@ -18,6 +18,7 @@ import (
 	"hms-operator.io/hms-operator/internal/catalog"
 	"hms-operator.io/hms-operator/internal/catalog/sql"
 	"hms-operator.io/hms-operator/internal/database"
+	"hms-operator.io/hms-operator/test/bench/table"
 	"hms-operator.io/hms-operator/test/fixture"
 	"hms-operator.io/hms-operator/test/rig"
 )
@@ -46,7 +47,7 @@ func main() {
 	b.kafka = fixture.Must(b.servers.Kafka(rig.KafkaOptions{}))
 	b.warehouse = fixture.Must(b.servers.Database(rig.PostgreSQL, rig.DatabaseOptions{}))
 	mysql := fixture.Must(b.servers.Database(rig.MySQL, rig.DatabaseOptions{}))
-	fmt.Println("| Work | Ours | Baseline | Result | Target |\n| --- | --- | --- | --- | --- |")
+	table.Header()
 
 	polled := b.newLake(rig.MetastoreOptions{Database: fixture.Must(mysql.Create("polled", "polled", password))})
 	b.measureSnapshot(polled)
@@ -102,7 +103,7 @@ func (b *bench) measureSnapshot(l *lake) {
 		psql = append(psql, time.Since(started))
 	}
 	ratio := percentile(ours, 50).Seconds() / percentile(psql, 50).Seconds()
-	row(fmt.Sprintf("First snapshot of %d tables, from the start of both processes", *tables), seconds(percentile(ours, 50)),
+	table.Row(fmt.Sprintf("First snapshot of %d tables, from the start of both processes", *tables), seconds(percentile(ours, 50)),
 		"psql with the same DDL: "+seconds(percentile(psql, 50)), fmt.Sprintf("%.2f times as long", ratio), "at most 2", ratio <= 2)
 }
 
@@ -123,7 +124,7 @@ func measurePoll(l *lake) {
 		return nil
 	}))
 	poll := percentile(polls, 50)
-	row(fmt.Sprintf("One poll of %d tables on MySQL", *tables), seconds(poll), "reading them all: "+seconds(percentile(reads, 50)),
+	table.Row(fmt.Sprintf("One poll of %d tables on MySQL", *tables), seconds(poll), "reading them all: "+seconds(percentile(reads, 50)),
 		fmt.Sprintf("%.0f%% of one core, at a poll a second", 100*poll.Seconds()), "", true)
 }
 
@@ -132,10 +133,3 @@ func percentile(times []time.Duration, percent int) time.Duration {
 }
 
 func seconds(duration time.Duration) string { return fmt.Sprintf("%.3g s", duration.Seconds()) }
-
-func row(work, ours, baseline, result, target string, met bool) {
-	if !met {
-		target += ": **missed**"
-	}
-	fmt.Printf("| %s | %s | %s | %s | %s |\n", work, ours, baseline, result, target)
-}
