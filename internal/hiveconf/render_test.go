@@ -58,6 +58,15 @@ func TestStoreAndDatabase(t *testing.T) {
 	}
 }
 
+func TestDelegationTokensAreStoredButNotOnDerby(t *testing.T) {
+	for want, config := range map[string]*database.Config{"MemoryTokenStore": nil, "DBTokenStore": {Engine: database.MySQL}} {
+		properties := rendered(t, Settings{Principal: "hive/lake@EXAMPLE.COM", Database: config}, "metastore-site.xml")
+		if have := properties["hive.cluster.delegation.token.store.class"]; !strings.HasSuffix(have, want) {
+			t.Errorf("have %q, want %s", have, want)
+		}
+	}
+}
+
 func TestOverridesThatAreRefused(t *testing.T) {
 	for _, test := range []struct{ name, value, words string }{
 		{"fs.s3a.secret.key", "hunter2", "${env.NAME}"},

@@ -28,19 +28,15 @@ func (s space) libraries(options rig.EngineOptions) (python, java *rig.Client) {
 }
 
 func TestFullClientsOnHive4(t *testing.T) {
-	testClients(t, "clients-4", "4.0.1", rig.PostgreSQL, "postgres")
+	testClients(t, "clients-4", "4.0.1", rig.PostgreSQL)
 }
 
-func TestFullClientsOnHive3(t *testing.T) { testClients(t, "clients-3", "3.1.3", rig.MySQL, "mysql") }
+func TestFullClientsOnHive3(t *testing.T) { testClients(t, "clients-3", "3.1.3", rig.MySQL) }
 
-func testClients(t *testing.T, name, version string, database rig.Engine, databaseType string) {
+func testClients(t *testing.T, name, version string, engine rig.Engine) {
 	s := newLake(t, name, func(s space) string {
-		server := fixture.Must(servers.Database(database, rig.DatabaseOptions{ListenAddress: nodeIP}))
-		s.Cleanup(func() { fixture.Check(server.Stop()) })
-		fixture.Must(server.Create("metastore", "hive", "secret"))
-		s.secret("lake-db", map[string]string{"username": "hive", "password": "secret"})
-		return fmt.Sprintf(`image: "localhost/hms-metastore:%s", database: {type: %s, host: %s, port: %d, secretRef: {name: lake-db}}`,
-			version, databaseType, nodeIP, server.Port)
+		_, database := s.externalDatabase(engine)
+		return fmt.Sprintf(`image: "localhost/hms-metastore:%s", database: {%s}`, version, database)
 	})
 	options := s.clientOptions()
 	engines := s.startEngines(options, trino, spark)
