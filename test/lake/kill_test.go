@@ -20,7 +20,7 @@ import (
 	"hms-operator.io/hms-operator/test/rig"
 )
 
-// tripwire passes TCP to a server, and calls back after each message that it has passed on.
+// tripwire passes TCP to a server, and calls back for each message before the server can answer it.
 func tripwire(t *testing.T, upstream string, sent func()) (address string, settled func()) {
 	listener := fixture.Must(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { listener.Close() })
@@ -33,7 +33,7 @@ func tripwire(t *testing.T, upstream string, sent func()) (address string, settl
 				defer server.Close()
 				go func() {
 					_, _ = io.Copy(writerFunc(func(message []byte) (int, error) {
-						defer sent()
+						sent()
 						return server.Write(message)
 					}), client)
 					_ = server.CloseWrite()
@@ -61,10 +61,13 @@ func TestKillAtEveryPoint(t *testing.T) {
 	for path, upstream := range upstreams {
 		t.Run(path, func(t *testing.T) {
 			var remaining atomic.Int64
-			var victim atomic.Pointer[exec.Cmd]
+			var starting sync.Mutex
+			var victim *exec.Cmd
 			address, settled := tripwire(t, upstream, func() {
 				if remaining.Add(-1) == 0 {
-					_ = victim.Load().Process.Kill()
+					starting.Lock()
+					defer starting.Unlock()
+					_ = victim.Process.Kill()
 				}
 			})
 			job := func(via string, glob string) *exec.Cmd {
@@ -83,10 +86,12 @@ func TestKillAtEveryPoint(t *testing.T) {
 				fixture.Check(next.client.RegisterTable(next.name, lost))
 				objects.Delete(lost)
 
-				command := job(address, next.name)
 				remaining.Store(point)
-				victim.Store(command)
-				killed = command.Run() != nil
+				starting.Lock()
+				victim = job(address, next.name)
+				fixture.Check(victim.Start())
+				starting.Unlock()
+				killed = victim.Wait() != nil
 				settled()
 				return killed, next.isWhollyAt(good, lost)
 			}
@@ -118,10 +123,15 @@ func TestKillAtEveryPoint(t *testing.T) {
 // killAtEachPoint goes on until a run ends by itself, and returns the points at which a lock was left.
 func (s *stack) killAtEachPoint(t *testing.T, killAt func(point int64) (killed, repaired bool)) (lockingPoints []int64) {
 	outcomes := map[bool]int{}
-	for point := int64(1); ; point++ {
+	for point, stepsBack := int64(1), 0; ; point++ {
 		killed, repaired := killAt(point)
-		if !killed {
+		if !killed && (outcomes[true] > 0 || stepsBack == 5) {
 			break
+		}
+		if !killed {
+			// A run that opens fewer connections is shorter, so its commit came at an earlier point.
+			point, stepsBack = point-5, stepsBack+1
+			continue
 		}
 		outcomes[repaired]++
 		// Each lock would cost the next run a lease, so only the last two are left for the product.
