@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"hms-operator.io/hms-operator/internal/resources"
@@ -76,10 +77,14 @@ func (k *kube) send(ctx context.Context, desired client.Object, version string, 
 	}
 	patch.SetGroupVersionKind(kind)
 	patch.SetResourceVersion(version)
-	if err := k.Apply(ctx, client.ApplyConfigurationFromUnstructured(patch), client.FieldOwner(resources.ManagedBy), client.ForceOwnership); err != nil {
+	body, err := patch.MarshalJSON()
+	if err != nil {
 		return err
 	}
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(patch.Object, result)
+	// Into a typed result the server answers in protobuf, which spares both sides work.
+	result.SetNamespace(desired.GetNamespace())
+	result.SetName(desired.GetName())
+	return k.Patch(ctx, result, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(resources.ManagedBy), client.ForceOwnership)
 }
 
 func fieldsOf(object client.Object) (map[string]any, error) {

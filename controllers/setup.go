@@ -29,7 +29,7 @@ import (
 	"hms-operator.io/hms-operator/internal/resources"
 )
 
-const workers = 4
+const workers = 8
 
 // Options configure the controllers.
 type Options struct {
